@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench reports
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# Other libraries' games are tested where those libraries install from wheels.
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	for library in nashpy quantecon open_spiel pygambit; do \
+		$(BIN)/python -m pip install --quiet --only-binary :all: $$library \
+			|| echo "no wheel of $$library here: its tests will skip"; \
+	done
+	touch $@
+
+demo: $(VENV)/.installed
+	mkdir -p build
+	$(BIN)/chaos-classify certify data --confirm 5
+	$(BIN)/chaos-classify simulate data/rock-paper-scissors.json --plot build/demo.png
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -q -n 2
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict classify
+
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/speed.py
+
+reports: $(VENV)/.installed
+	$(BIN)/python reports/regenerate.py

@@ -1,0 +1,5 @@
+"""`python -m classify` is the `chaos-classify` command."""
+
+from classify.cli.main import main
+
+main()

@@ -1,0 +1,71 @@
+"""The `chaos-classify` command: its subcommands, and how failures become exit statuses."""
+
+import logging
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import classify
+from classify.errors import ClassifyError, OptionError
+
+app = typer.Typer(
+    help="Prove whether MWU, optimistic MWU or FTRL is Lyapunov chaotic in a game.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"chaos-classify {classify.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Typer attaches options that precede the subcommand to this function."""
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def _fail(message: object, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    """Exit with 0 if all was done, 1 if some input or evidence was bad, 2 for a wrong call."""
+    warnings.showwarning = _show_warning
+    log = logging.getLogger("classify")
+    log.setLevel(logging.INFO)
+    log.addHandler(logging.StreamHandler())
+    try:
+        try:
+            app(prog_name="chaos-classify")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes standard output again on leaving, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OptionError as error:
+        _fail(error, 2)
+    except (ClassifyError, OSError) as error:
+        _fail(error, 1)
+    except MemoryError:
+        _fail("out of memory", 1)
+    except Exception as error:
+        if os.environ.get("CHAOS_CLASSIFY_TRACEBACK"):
+            raise
+        _fail(f"a fault in chaos-classify: {error!r}; CHAOS_CLASSIFY_TRACEBACK=1 shows where", 1)

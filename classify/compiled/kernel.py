@@ -1,0 +1,163 @@
+"""Decorators that compile plain functions with Numba, but only once they are needed.
+
+A `helper` stays a plain function. So the same source runs compiled on floats, and interpreted on
+Python integers or Fractions when a question is too close for floats. Nothing here enables
+`fastmath`, which would void the error bounds; compiled and interpreted floats agree to the bit.
+"""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from importlib import import_module
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+log = logging.getLogger("classify.compiling")
+
+# Interpreting this many operations takes about as long as loading Numba and a cached kernel.
+_INTERPRETED_ALLOWANCE = 200_000
+# Calls of more operations than this take long enough for someone to press Ctrl-C.
+_LONG_CALL = 200_000_000
+
+_helper_options: dict[Callable[..., Any], dict[str, Any]] = {}
+_registered: set[Callable[..., Any]] = set()
+_lock = threading.RLock()
+
+
+def helper(function: F) -> F:
+    """Let kernels call a function that neither allocates nor returns arrays.
+
+    It is compiled without reference counting, which would dominate a small game's cost.
+    """
+    _helper_options[function] = {"_nrt": False}
+    return function
+
+
+def allocating_helper(function: F) -> F:
+    """Let kernels call a function that allocates or returns arrays."""
+    _helper_options[function] = {"_nrt": True}
+    return function
+
+
+class Kernel(Generic[P, R]):
+    """A function that is compiled and cached at its first call, and releases the GIL.
+
+    It may call helpers, by their bare names, but not other kernels.
+    """
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self.interpreted = function
+        self.__doc__ = function.__doc__
+        self._dispatcher: Callable[P, R] | None = None
+        self._operations = 0
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if self._dispatcher is None:
+            with _lock:
+                self._dispatcher = self._dispatcher or _compile(self.interpreted)
+        return self._dispatcher(*args, **kwargs)
+
+    def for_work(self, operations: int) -> Callable[P, R]:
+        """The best way to make a call of about this many operations."""
+        if operations > _LONG_CALL:
+            return self._interruptibly
+        self._operations += operations
+        if self._dispatcher is None and self._operations < _INTERPRETED_ALLOWANCE:
+            return self._without_compiling
+        return self
+
+    def _without_compiling(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        with np.errstate(all="ignore"):
+            return self.interpreted(*args, **kwargs)
+
+    def _interruptibly(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Compiled code ignores Ctrl-C, but a thread that waits for it does not."""
+        outcome: Future[R] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(self(*args, **kwargs))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return outcome.result()
+
+
+def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    """Make a function a `Kernel`."""
+    return Kernel(function)
+
+
+def read_only(array: Any) -> Any:
+    """A contiguous, read-only view: Numba compiles anew for every other kind of array."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _global_names(code: CodeType) -> set[str]:
+    nested = (_global_names(part) for part in code.co_consts if isinstance(part, CodeType))
+    return set(code.co_names).union(*nested)
+
+
+def _dependencies(function: Any) -> tuple[list[Any], str]:
+    """The function and the helpers it reaches, with a digest of their files and constants."""
+    reached, digest = [function], hashlib.sha256()
+    for caller in reached:
+        for name in sorted(_global_names(caller.__code__)):
+            value = caller.__globals__.get(name)
+            if isinstance(value, FunctionType):
+                if value not in reached:
+                    reached.append(value)
+            elif isinstance(value, int | float | tuple):
+                digest.update(repr(value).encode())
+    files = {Path(each.__code__.co_filename) for each in reached}
+    for file in sorted(files | set(Path(__file__).parent.glob("*.py"))):
+        digest.update(file.read_bytes())
+    return reached, digest.hexdigest()[:12]
+
+
+def _compile(function: Callable[P, R]) -> Callable[P, R]:
+    import numba
+    from numba.extending import register_jitable
+
+    import_module("classify.compiled.lane_types")
+    reached, digest = _dependencies(function)
+    for each in reached:
+        if each in _helper_options and each not in _registered:
+            register_jitable(error_model="numpy", **_helper_options[each])(each)
+            _registered.add(each)
+    # Numba's cache is named after the function and watches only its file. The digest keeps it
+    # from running a stale proof after a helper elsewhere has changed.
+    function.__qualname__ = f"{function.__name__}_{digest}"
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        dispatcher = numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder is writable, not even the user's cache.
+        dispatcher = numba.njit(**options)(function)
+    _announce_compiling(dispatcher)
+    compiled: Callable[P, R] = dispatcher
+    return compiled
+
+
+def _announce_compiling(dispatcher: Any) -> None:
+    """Log a line whenever the cache misses."""
+    from numba.core import event
+
+    def on_start(_: object, started: Any) -> None:
+        if started.data["dispatcher"] is dispatcher:
+            name = dispatcher.py_func.__name__.strip("_").replace("_", " ")
+            log.info("compiling '%s' (first use only)", name)
+
+    methods = {"on_start": on_start, "on_end": lambda *_: None}
+    event.register("numba:compile", type("Announcer", (event.Listener,), methods)())

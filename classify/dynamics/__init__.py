@@ -1,0 +1,1 @@
+"""Learning rules, their tangent maps, and confirmation of verdicts by simulation."""

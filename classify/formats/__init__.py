@@ -1,0 +1,1 @@
+"""Readers for game files, and adapters for other libraries' games."""

@@ -1,0 +1,1 @@
+"""Games, their numbers and their decompositions."""

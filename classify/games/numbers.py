@@ -1,0 +1,218 @@
+"""Exact numbers. Text is read exactly, and a float stands for its shortest decimal."""
+
+import math
+import re
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classify.errors import InputError
+
+Floats = NDArray[np.float64]
+Exacts = NDArray[Any]  # Of dtype object: Python integers, or Fractions.
+
+MAX_DIGITS = 1000
+LARGEST = 1e300
+SMALLEST = 1e-300
+# Half the gap between floats at 1: the relative error of one rounding.
+ROUNDOFF = 2.0**-53
+
+_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?", re.ASCII)
+_RATIO = re.compile(r"([+-]?\d+)\s*/\s*([+-]?\d+)", re.ASCII)
+_TEN_TO_300 = 10**300
+_TOO_LONG = 10**MAX_DIGITS
+_OUT_OF_RANGE = "is out of range: a number must be 0 or have a magnitude from 1e-300 to 1e300"
+
+
+def quoted(value: object) -> str:
+    """A value for an error message, cut short."""
+    text = repr(value)
+    return text if len(text) <= 40 else f"{text[:37]}..."
+
+
+def parse_number(text: str) -> Fraction:
+    """The exact value of a decimal (`-1.5e3`) or a ratio (`2/3`), within the limits."""
+    word = text.strip().replace("−", "-")
+    if len(word) > MAX_DIGITS and sum(map(str.isdigit, word)) > MAX_DIGITS:
+        raise InputError(f"{quoted(text)} has more than {MAX_DIGITS:,} digits")
+    if decimal := _DECIMAL.fullmatch(word):
+        if not decimal[1].strip("0."):
+            return Fraction(0)
+        # Look at the exponent first: 1e999999999 would fill the memory.
+        if abs(int(decimal[2] or 0)) > 300 + MAX_DIGITS:
+            raise InputError(f"{quoted(text)} {_OUT_OF_RANGE}")
+        return _within_limits(Fraction(Decimal(word)), quoted(text))
+    if ratio := _RATIO.fullmatch(word):
+        if int(ratio[2]) == 0:
+            raise InputError(f"{quoted(text)} divides by zero")
+        return _within_limits(Fraction(int(ratio[1]), int(ratio[2])), quoted(text))
+    finite = " finite" if word.lstrip("+-").lower() in ("nan", "inf", "infinity") else ""
+    raise InputError(f"{quoted(text)} is not a{finite} number")
+
+
+def _within_limits(value: Fraction, shown: str) -> Fraction:
+    top, bottom = abs(value.numerator), value.denominator
+    if top > bottom * _TEN_TO_300 or 0 < top * _TEN_TO_300 < bottom:
+        raise InputError(f"{shown} {_OUT_OF_RANGE}")
+    if top >= _TOO_LONG:
+        raise InputError(f"{shown} has more than {MAX_DIGITS:,} digits")
+    return value
+
+
+def exact(value: object) -> Fraction:
+    """The number that a scalar stands for."""
+    if isinstance(value, str | float | np.floating | Decimal):
+        return parse_number(str(value))
+    if isinstance(value, Rational):
+        return _within_limits(Fraction(int(value.numerator), int(value.denominator)), "the value")
+    if isinstance(value, np.bool_):
+        return Fraction(int(value))
+    raise InputError(f"{quoted(value)} is not a number")
+
+
+def shortest_decimal(value: float) -> Fraction:
+    """`exact` for a float that is known to be finite, without the limits."""
+    return Fraction(Decimal(repr(float(value))))
+
+
+def number_text(value: Fraction) -> str:
+    """A short decimal where there is one, otherwise `p/q`."""
+    if value.denominator > 1 and SMALLEST <= abs(value) <= LARGEST:
+        nearest = float(value)
+        if shortest_decimal(nearest) == value:
+            return repr(nearest)
+    return str(value)
+
+
+def nearest_float(value: Fraction) -> float:
+    """The nearest float, or an infinity."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def float_below(value: Fraction) -> float:
+    """A float that is at most `value`, both in binary and as its shortest decimal."""
+    below = min(nearest_float(value), sys.float_info.max)
+    while below > -math.inf and (below > value or shortest_decimal(below) > value):
+        below = math.nextafter(below, -math.inf)
+    return below
+
+
+def as_floats(array: NDArray[Any]) -> Floats | None:
+    """Floats that stand for the same numbers, if the dtype and the values make that plain.
+
+    Limits are not checked.
+    """
+    kind, size = array.dtype.kind, array.dtype.itemsize
+    if kind == "f" and size == 4 and array.size > 1000:
+        import pyarrow
+
+        column = pyarrow.array(array.astype(np.float32, copy=False).ravel())
+        widened: Floats = column.cast(pyarrow.string()).cast(pyarrow.float64()).to_numpy()
+        return widened.reshape(array.shape)
+    if kind == "f" and size <= 4:
+        return array.astype(str).astype(np.float64)
+    if kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
+        return None
+    if kind in "iub" or (kind == "f" and size == 8):
+        return array.astype(np.float64, copy=False)
+    return None
+
+
+def _as_array(values: object, what: str) -> NDArray[Any]:
+    if np.ma.is_masked(values):
+        raise InputError(f"{what}: some entries are masked, and every one is needed")
+    if hasattr(values, "dtype"):
+        return np.asarray(values)
+    if hasattr(values, "itertuples") and hasattr(values, "items"):
+        # A DataFrame's columns may differ in type, and a common type would change numbers.
+        values = list(zip(*(column.to_numpy() for _, column in values.items()), strict=True))
+    ragged = InputError(f"{what}: the rows differ in length")
+    try:
+        array = np.array(_unpacked(values), dtype=object)
+    except (ValueError, RecursionError):
+        raise ragged from None
+    if array.ndim > 32:
+        raise InputError(f"{what}: the lists are nested too deeply")
+    kinds = set(map(type, array.flat))
+    if kinds & {list, tuple, np.ndarray}:
+        raise ragged
+    if kinds <= {float, np.float64} or (kinds <= {int, float} and _small(array)):
+        return array.astype(np.float64)
+    return array
+
+
+def _small(array: Exacts) -> bool:
+    return all(-(2**53) <= value <= 2**53 for value in array.flat)
+
+
+def _unpacked(values: Any) -> Any:
+    """Nested lists of scalars. NumPy would turn a nested float32 array into long floats."""
+    if isinstance(values, np.ndarray | list | tuple) and getattr(values, "ndim", 1) > 0:
+        return [_unpacked(part) for part in values]
+    return values
+
+
+def read_numbers(values: object, what: str) -> tuple[Floats, Exacts | None]:
+    """The nearest floats, and Fractions too unless those floats stand for the numbers exactly.
+
+    `values` is an array or nested lists of numbers or their text. Errors name `what` and the
+    entry, counted from 0.
+    """
+    array = _as_array(values, what)
+    floats = as_floats(array)
+    if floats is not None:
+        size = np.abs(floats)
+        if ((size <= LARGEST) & ((size >= SMALLEST) | (size == 0))).all():
+            return floats, None
+    fractions = np.empty(array.shape, dtype=object)
+    for index, value in np.ndenumerate(array):
+        try:
+            fractions[index] = exact(str(value) if isinstance(value, str) else value)
+        except InputError as error:
+            raise InputError(f"{what}, entry {list(index)}: {error}") from None
+    floats = fractions.astype(np.float64)
+    pairs = zip(floats.flat, fractions.flat, strict=True)
+    same = all(shortest_decimal(near) == value for near, value in pairs)
+    return floats, None if same else fractions
+
+
+def as_integers(floats: Floats, fractions: Exacts | None) -> tuple[Exacts, int]:
+    """What `read_numbers` gave, as Python integers over one denominator."""
+    if fractions is not None:
+        denominator = math.lcm(*{value.denominator for value in fractions.flat})
+        tops = (value.numerator * (denominator // value.denominator) for value in fractions.flat)
+        return np.fromiter(tops, object, fractions.size).reshape(floats.shape), denominator
+    size = np.abs(floats)
+    largest = float(size.max())
+    for places in range(16):
+        # Two decimals of at most 15 digits never share a float.
+        if largest * 10**places >= 1e15:
+            break
+        scaled = np.rint(floats * 10**places)
+        if (scaled / 10**places == floats).all():
+            return scaled.astype(np.int64).astype(object), 10**places
+    places = max(0, 17 - math.floor(math.log10(size[size > 0].min())))
+    tops = (_shifted(repr(float(value)), places) for value in floats.flat)
+    return np.fromiter(tops, object, floats.size).reshape(floats.shape), 10**places
+
+
+def _shifted(decimal: str, places: int) -> int:
+    mantissa, _, exponent = decimal.partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    fraction = fraction.rstrip("0")
+    power: int = 10 ** (places + int(exponent or 0) - len(fraction))
+    return int(whole + fraction) * power
+
+
+def as_fractions(integers: Exacts, denominator: int) -> Exacts:
+    """The inverse of `as_integers`."""
+    values = (Fraction(top, denominator) for top in integers.flat)
+    return np.fromiter(values, object, integers.size).reshape(integers.shape)

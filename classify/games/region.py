@@ -1,0 +1,63 @@
+"""The region S^δ: the profiles in which every strategy has probability at least δ."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from classify.errors import InputError, OptionError
+from classify.games.numbers import exact, number_text
+
+Delta = float | Fraction | str | None
+Mixture = tuple[Fraction, ...]
+Profile = tuple[Mixture, ...]
+
+# Longer denominators would make a certificate's numbers too long to read back.
+_LARGEST_DENOMINATOR = 10**320
+
+
+def parse_delta(delta: Delta) -> Fraction | None:
+    """δ as an exact number, checked as far as it can be without a game."""
+    if delta is None:
+        return None
+    try:
+        value = exact(delta)
+    except InputError as error:
+        raise OptionError(f"delta: {error}") from None
+    if not 0 < value < 1:
+        raise OptionError(
+            f"delta must be above 0 and below 1/(the most strategies of a player); got {delta}"
+        )
+    if value.denominator > _LARGEST_DENOMINATOR:
+        raise OptionError("delta has too many digits: its denominator may have 320")
+    return value
+
+
+def delta_for(shape: Sequence[int], delta: Delta) -> Fraction:
+    """The δ to use for a game of this shape: the one given, or 1/(10·max nᵢ)."""
+    most, value = max(shape), parse_delta(delta)
+    if value is None:
+        return Fraction(1, 10 * most)
+    if value * most >= 1:
+        raise OptionError(
+            f"delta must be below 1/{most} for a player with {most} strategies; "
+            f"got {number_text(value)}"
+        )
+    return value
+
+
+def mixture_at(weights: Iterable[float | Fraction], delta: Fraction) -> Mixture:
+    """The average of one player's corners of the region, with these non-negative weights."""
+    shares = [Fraction(weight) for weight in weights]
+    scale = (1 - len(shares) * delta) / sum(shares)
+    return tuple(delta + scale * share for share in shares)
+
+
+def corner(shape: Sequence[int], strategies: Sequence[int], delta: Fraction) -> Profile:
+    """The corner of the region at which each player favours one strategy."""
+    return tuple(
+        tuple(1 - (count - 1) * delta if each == chosen else delta for each in range(count))
+        for count, chosen in zip(shape, strategies, strict=True)
+    )
+
+
+def uniform_profile(shape: Sequence[int]) -> Profile:
+    return tuple((Fraction(1, count),) * count for count in shape)

@@ -1,0 +1,157 @@
+"""The volume rate C: one MWU step multiplies dual volume by 1 + Cε² + O(ε³)."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classify.errors import InputError
+from classify.games.decomposition import strategic_part
+from classify.games.game import Game
+from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.numbers import Exacts, Floats, as_fractions, exact, nearest_float
+from classify.games.region import Profile
+from classify.games.regularizers import parse_regularizer
+
+Array = NDArray[Any]
+
+_SUM_SLACK = Fraction(1, 10**6)
+
+
+def average(tensor: Array, mixtures: Sequence[Array], keep: Sequence[int]) -> Array:
+    """A tensor averaged over the players not in `keep`. Mixtures may share leading axes."""
+    players = len(mixtures)
+    for player in reversed(range(players)):
+        if player not in keep:
+            mixture = mixtures[player]
+            later = sum(kept > player for kept in keep)
+            shape = (*mixture.shape[:-1], *[1] * player, -1, *[1] * later)
+            tensor = (tensor * mixture.reshape(shape)).sum(axis=-1 - later)
+    return tensor
+
+
+def weighted_rate(first: Array, second: Array, rows: Array, columns: Array) -> Any:
+    """−Σ over rectangles of w_j w_j' v_k v_k' ΔA ΔB, which is C when the weights are mixtures.
+
+    It does not divide, so it is exact on integers. Leading axes broadcast.
+    """
+
+    def across(matrix: Array) -> Any:
+        return (matrix @ columns[..., None])[..., 0]
+
+    def down(matrix: Array) -> Any:
+        return (rows[..., None, :] @ matrix)[..., 0, :]
+
+    row_total, column_total = rows.sum(axis=-1), columns.sum(axis=-1)
+    first_across, second_across = across(first), across(second)
+    return (
+        row_total * (rows * first_across * second_across).sum(axis=-1)
+        + column_total * (columns * down(first) * down(second)).sum(axis=-1)
+        - row_total * column_total * (rows * across(first * second)).sum(axis=-1)
+        - (rows * first_across).sum(axis=-1) * (rows * second_across).sum(axis=-1)
+    )
+
+
+def over_common_denominator(values: Sequence[Fraction]) -> tuple[Exacts, int]:
+    denominator = math.lcm(*(value.denominator for value in values))
+    tops = [value.numerator * (denominator // value.denominator) for value in values]
+    return np.array(tops, dtype=object), denominator
+
+
+def _local_games(game: AnyGame, profile: Profile) -> Iterator[tuple[int, int, Exacts, int]]:
+    """Each pair of players, with its two averaged matrices as integers over a denominator."""
+    if isinstance(game, GraphicalGame):
+        for (i, k), edge in game.edges.items():
+            yield i, k, *edge._integers
+        return
+    payoffs, denominator = game._integers
+    weights, totals = zip(*map(over_common_denominator, profile), strict=True)
+    for i, k in combinations(range(game.players), 2):
+        pair = np.stack([average(payoffs[player], weights, (i, k)) for player in (i, k)])
+        yield i, k, pair, denominator * math.prod(totals) // (totals[i] * totals[k])
+
+
+def exact_rate(game: AnyGame, profile: Profile, weights: Profile | None = None) -> Fraction:
+    """C at a profile. FTRL passes its `weights` xˢ, which take the mixtures' place in Σₓ."""
+    scaled = [over_common_denominator(each) for each in weights or profile]
+    total = Fraction(0)
+    for i, k, (first, second), denominator in _local_games(game, profile):
+        (rows, row_unit), (columns, column_unit) = scaled[i], scaled[k]
+        unit = denominator**2 * row_unit * column_unit * rows.sum() * columns.sum()
+        total += Fraction(weighted_rate(first, second, rows, columns), unit)
+    return total
+
+
+def strategic_floats(game: Game) -> Floats:
+    """The payoffs with each player's non-strategic terms removed exactly, then rounded."""
+    payoffs, denominator = game._integers
+    parts = [strategic_part(tensor, player) / denominator for player, tensor in enumerate(payoffs)]
+    return np.array(parts, dtype=np.float64)
+
+
+def float_rates(game: AnyGame, mixtures: Sequence[Floats], power: float = 1.0) -> Floats:
+    """C, in floats, at many interior profiles: `mixtures[i]` is shaped (profiles, n_i)."""
+    if isinstance(game, GraphicalGame):
+        pairs: Iterator[Any] = (
+            (i, k, *strategic_floats(edge)) for (i, k), edge in game.edges.items()
+        )
+    else:
+        payoffs = strategic_floats(game)
+        pairs = (
+            (i, k, average(payoffs[i], mixtures, (i, k)), average(payoffs[k], mixtures, (i, k)))
+            for i, k in combinations(range(game.players), 2)
+        )
+    weights = [np.where(mixture > 0, mixture**power, 0.0) for mixture in mixtures]
+    total = np.zeros(mixtures[0].shape[:-1])
+    for i, k, first, second in pairs:
+        unit = weights[i].sum(axis=-1) * weights[k].sum(axis=-1)
+        total += weighted_rate(first, second, weights[i], weights[k]) / unit
+    return total
+
+
+def read_profile(shape: Sequence[int], profile: Any, what: str = "the profile") -> Profile:
+    """One mixture a player, checked, and rescaled to sum to exactly 1."""
+    try:
+        mixtures: list[list[Any]] = [[exact(share) for share in mixture] for mixture in profile]
+    except (TypeError, InputError) as error:
+        raise InputError(f"{what} must hold one list of probabilities a player: {error}") from None
+    if len(mixtures) != len(shape):
+        raise InputError(f"{what} has {len(mixtures)} mixtures for {len(shape)} players")
+    for player, (count, mixture) in enumerate(zip(shape, mixtures, strict=True), 1):
+        if len(mixture) != count or min(mixture) < 0 or abs(sum(mixture) - 1) > _SUM_SLACK:
+            raise InputError(
+                f"{what}: player {player} needs {count} probabilities, none negative, that sum to 1"
+            )
+    totals = map(sum, mixtures)
+    return tuple(
+        tuple(share / total for share in mixture)
+        for mixture, total in zip(mixtures, totals, strict=True)
+    )
+
+
+def volume_rate(game: AnyGame, profile: Any, regularizer: str = "entropy") -> float:
+    """C at one profile, given as one mixture a player. Positive where MWU expands volume.
+
+    >>> volume_rate(Game.zero_sum([[1, -1], [-1, 1]]), [[0.5, 0.5], [0.5, 0.5]])
+    1.0
+    """
+    mixtures, power = read_profile(game.shape, profile), parse_regularizer(regularizer).power
+    weights = tuple(
+        tuple(Fraction(share**power) if share else share for share in mixture)
+        for mixture in mixtures
+    )
+    return nearest_float(exact_rate(game, mixtures, weights))
+
+
+def local_game(game: AnyGame, profile: Any) -> GraphicalGame:
+    """The local graphical game at a profile (Theorem 13), which has the same C there.
+
+    Edge (i, k) holds i's and k's payoffs averaged over the other players' mixtures.
+    """
+    pairs = _local_games(game, read_profile(game.shape, profile))
+    edges = {(i, k): as_fractions(pair, denominator) for i, k, pair, denominator in pairs}
+    return GraphicalGame(edges, name=game.name)

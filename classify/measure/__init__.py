@@ -1,0 +1,1 @@
+"""Estimates of the Lebesgue measure of the chaotic families."""
