@@ -16,6 +16,8 @@ _EXPORTS = {
     "games.generators": "generate",
     "games.decomposition": "decompose find_potential",
     "games.volume": "local_game volume_rate",
+    "formats.reading": "load",
+    "formats.adapters": "as_game",
     "criteria.verdicts": "Verdict",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

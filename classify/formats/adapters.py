@@ -1,0 +1,114 @@
+"""Games from other libraries, recognised without importing them."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from classify.errors import InputError
+from classify.formats.matrices import Matrix, paired
+from classify.games.game import Game
+from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.numbers import read_numbers
+from classify.games.shapes import check_shape
+
+_LONE = "use Game.zero_sum, Game.symmetric or Game.potential to say what game it is"
+
+
+def as_game(obj: Any) -> AnyGame:
+    """The game that an object describes.
+
+    It takes a Nashpy, QuantEcon, pygambit or OpenSpiel game; a pair (A, B) of arrays, lists or
+    DataFrames; or an array (players, n1, ..., nN). B's labels must be A's, in any order.
+
+    >>> as_game(([[3, 0, 1], [5, 1, 2]], [[3, 5, 0], [0, 1, 4]])).shape
+    (2, 3)
+    """
+    if isinstance(obj, Game | GraphicalGame):
+        return obj
+    libraries = {base.__module__.partition(".")[0] for base in type(obj).__mro__}
+    if "nashpy" in libraries and hasattr(obj, "payoff_matrices"):
+        return Game(*obj.payoff_matrices)
+    if "quantecon" in libraries and hasattr(obj, "polymatrix"):
+        return _from_polymatrix(obj)
+    if "quantecon" in libraries and hasattr(obj, "payoff_profile_array"):
+        # Each Player's own array has its axes rotated; this one does not.
+        return Game(*np.moveaxis(obj.payoff_profile_array, -1, 0))
+    if "pygambit" in libraries and hasattr(obj, "to_arrays"):
+        return _from_gambit(obj)
+    if "pyspiel" in libraries and hasattr(obj, "num_players"):
+        return _from_open_spiel(obj)
+    if _is_frame(obj):
+        raise InputError(f"one DataFrame is a lone matrix: pass a pair (A, B), or {_LONE}")
+    if isinstance(obj, list | tuple) or (isinstance(obj, np.ndarray) and obj.ndim):
+        return _from_tables(obj)
+    raise InputError(
+        f"cannot make a game of a {type(obj).__name__}. Pass a pair (A, B), an array (players, "
+        "n1, ..., nN), or a Nashpy, QuantEcon, pygambit or OpenSpiel game; for a file, use load"
+    )
+
+
+def _is_frame(obj: Any) -> bool:
+    return hasattr(obj, "columns") and hasattr(obj, "itertuples")
+
+
+def _from_tables(tables: Any) -> Game:
+    if len(tables) == 2 and any(map(_is_frame, tables)):
+        return paired(*map(_matrix, tables, (1, 2)))
+    first = tables[0] if len(tables) else None
+    if isinstance(first, list | tuple | np.ndarray) and all(map(np.isscalar, first[:1])):
+        raise InputError(f"this is a lone matrix: pass a pair (A, B), or {_LONE}")
+    return Game(*tables)
+
+
+def _matrix(table: Any, player: int) -> Matrix:
+    floats, fractions = read_numbers(table, f"player {player}'s payoffs")
+    values = floats if fractions is None else fractions
+    if not _is_frame(table):
+        return Matrix(values)
+    return Matrix(values, *(_axis_labels(axis) for axis in (table.index, table.columns)))
+
+
+def _axis_labels(axis: Any) -> Any:
+    return tuple(map(str, axis))
+
+
+def _from_polymatrix(game: Any) -> GraphicalGame:
+    """QuantEcon holds i's payoffs against k under (i, k), with i's strategies as rows."""
+    tables, counts = game.polymatrix, game.nums_actions
+
+    def table(i: int, k: int) -> Any:
+        return tables[i, k] if (i, k) in tables else np.zeros((counts[i], counts[k]))
+
+    pairs = sorted({(min(ends), max(ends)) for ends in tables})
+    return GraphicalGame({(i, k): (table(i, k), np.transpose(table(k, i))) for i, k in pairs})
+
+
+def _from_gambit(game: Any) -> Game:
+    labels = [[each.label for each in player.strategies] for player in game.players]
+    check_shape([len(names) for names in labels])
+    return Game(*game.to_arrays(), name=game.title or None, labels=labels)
+
+
+def _from_open_spiel(game: Any) -> Game:
+    """Any one-shot simultaneous game, played out at each profile."""
+    start, players = game.new_initial_state(), range(game.num_players())
+    refusal = InputError(
+        f"the OpenSpiel game {game} is not a one-shot simultaneous game; "
+        "convert it first, as with pyspiel.extensive_to_matrix_game"
+    )
+    if not start.is_simultaneous_node():
+        raise refusal
+    actions = [start.legal_actions(player) for player in players]
+    shape = [len(each) for each in actions]
+    check_shape(shape)
+    returns = []
+    for profile in product(*actions):
+        state = start.clone()
+        state.apply_actions(list(profile))
+        if not state.is_terminal():
+            raise refusal
+        returns.append(state.returns())
+    labels = [[start.action_to_string(i, action) for action in actions[i]] for i in players]
+    payoffs = np.array(returns).T.reshape(len(shape), *shape)
+    return Game(*payoffs, name=game.get_type().long_name or None, labels=labels)

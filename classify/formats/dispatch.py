@@ -1,0 +1,55 @@
+"""Choosing a file's reader, by its suffix and its first lines."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from classify.errors import InputError
+from classify.formats.arrays import read_npy, read_npz
+from classify.formats.gametracer import read_gametracer
+from classify.formats.gamut import is_gamut, read_gamut
+from classify.formats.json_games import read_json, read_json_lines
+from classify.formats.lrsnash import read_lrsnash
+from classify.formats.matrices import Item
+from classify.formats.nfg import is_nfg, read_nfg
+from classify.formats.text import read_text
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_JSON_LINES = (".jsonl", ".ndjson")
+_TEXTS = (".nfg", ".gam", ".game", ".json", ".csv", ".tsv", ".txt")
+SUFFIXES = frozenset({*_TEXTS, *_JSON_LINES, *_WORKBOOKS, ".npy", ".npz", ".parquet"})
+
+_HEAD = 2**14
+_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{])')
+
+
+def read_items(path: Path, kind: str | None, matrix_expected: bool) -> Iterator[Item]:
+    """What a file holds. `matrix_expected` says that the user gave `--as` or `--with`."""
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        yield from read_npy(path, kind)
+    elif suffix == ".npz":
+        yield from read_npz(path, kind)
+    else:
+        yield from _text_items(path, suffix, kind, matrix_expected)
+
+
+def _text_items(path: Path, suffix: str, kind: str | None, matrix_expected: bool) -> Iterator[Item]:
+    head = read_text(path, _HEAD)
+    if suffix == ".efg" or head.startswith("EFG "):
+        raise InputError("is a game in extensive form; export its strategic form as .nfg")
+    if suffix in _JSON_LINES:
+        yield from read_json_lines(path)
+    elif suffix == ".json" or _JSON_START.match(head):
+        yield from read_json(read_text(path))
+    elif suffix == ".nfg" or is_nfg(head):
+        yield read_nfg(read_text(path))
+    elif is_gamut(head):
+        yield read_gamut(read_text(path))
+    elif suffix == ".gam":
+        yield read_gametracer(read_text(path))
+    else:
+        text = read_text(path)
+        game = None if suffix in (".csv", ".tsv") else read_lrsnash(text, matrix_expected)
+        if game:
+            yield game

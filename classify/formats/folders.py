@@ -1,0 +1,100 @@
+"""Which files of a folder to read."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from classify.errors import InputError, OptionError
+from classify.files import PathLike
+from classify.formats.dispatch import SUFFIXES
+from classify.formats.json_games import GAME_KEYS
+from classify.formats.text import read_text
+
+_NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|requirements)\b", re.IGNORECASE)
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
+_HEAD = 2**14
+_KEY = re.compile(r'"(\w+)"\s*:')
+
+
+def find_files(paths: Iterable[PathLike]) -> tuple[list[Path], list[tuple[Path, str]]]:
+    """The files to read, in order, and those skipped in folders, each with the reason.
+
+    A file that is named is always read. Folders are searched to any depth, in sorted order,
+    without their hidden entries.
+    """
+    files: list[Path] = []
+    skipped: list[tuple[Path, str]] = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if not os.path.exists(given):
+            raise OptionError(f"there is no file or folder {os.fspath(given)!r}")
+        if not (path := Path(given)).is_dir():
+            files.append(path)
+            continue
+        for found, reason in _walk(path, set()):
+            if reason is None:
+                files.append(found)
+            else:
+                skipped.append((found, reason))
+    return files, skipped
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, str | None]]:
+    if folder.resolve() in visited:
+        yield folder, "a link to a folder that was already read"
+        return
+    visited.add(folder.resolve())
+    try:
+        children = sorted(folder.iterdir())
+    except OSError:
+        # Reading it reports the failure, as an error and not as a mere skip.
+        yield folder, None
+        return
+    for path in children:
+        if path.name.startswith((".", "~$", "__MACOSX", "__pycache__")):
+            continue
+        if os.path.isdir(path):
+            yield from _walk(path, visited)
+        else:
+            yield path, _reason_to_skip(path)
+
+
+def _reason_to_skip(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    if _NOTES.match(path.name) and suffix in ("", ".txt", ".md", ".rst"):
+        return "notes, not a game"
+    if suffix in _PICTURES:
+        return "a picture"
+    if suffix not in SUFFIXES:
+        return "not a game format"
+    if os.path.exists(path) and not os.path.isfile(path):
+        return "not a regular file"
+    try:
+        return _reason_in_content(path, suffix)
+    except (InputError, OSError, ValueError, RecursionError):
+        return None  # The reader will say what is wrong with it.
+
+
+def _reason_in_content(path: Path, suffix: str) -> str | None:
+    if suffix == ".parquet":
+        import pyarrow.parquet
+
+        keys = set(pyarrow.parquet.read_schema(path).names)
+    elif suffix in (".csv", ".tsv"):
+        keys = set(re.findall(r"\w+", read_text(path, _HEAD).partition("\n")[0]))
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        head = read_text(path, _HEAD)
+        keys = set(_KEY.findall(head))
+        # A large certificate's proofs come after its game, beyond the head.
+        if "format" in keys and keys & {"proofs", "game"}:
+            return "a certificate"
+        foreign = not {key.lower() for key in keys} & {*GAME_KEYS, "games", "name", "title"}
+        if foreign and "verdict" not in keys and isinstance(json.loads(head), dict):
+            return "JSON that holds no game"
+    elif suffix == ".txt":
+        head = read_text(path, _HEAD)
+        return "text with no numbers" if head.strip() and not re.search(r"\d", head) else None
+    else:
+        return None
+    return "a table of results" if keys >= {"game_name", "verdict"} else None

@@ -1,0 +1,36 @@
+"""Games listed one strategy profile a line."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classify.errors import InputError
+from classify.games.shapes import check_shape
+
+Profile = tuple[int, ...]
+
+
+def arrange(
+    profiles: Sequence[Profile], payoffs: NDArray[Any], labels: Sequence[Sequence[object]]
+) -> NDArray[Any]:
+    """Lines of payoffs, (lines, players), as tensors. Each profile must come exactly once."""
+    shape = [len(names) for names in labels]
+    check_shape(shape)
+
+    def named(profile: Profile) -> str:
+        return ", ".join(str(names[index]) for names, index in zip(labels, profile, strict=True))
+
+    seen: set[Profile] = set()
+    for profile in profiles:
+        if profile in seen:
+            raise InputError(f"the profile ({named(profile)}) is repeated")
+        seen.add(profile)
+    for profile in product(*map(range, shape)):
+        if profile not in seen:
+            raise InputError(f"the profile ({named(profile)}) is missing")
+    tensors = np.empty((len(shape), *shape), dtype=payoffs.dtype)
+    tensors[(slice(None), *np.array(profiles).T)] = payoffs.T
+    return tensors
