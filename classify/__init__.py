@@ -19,6 +19,9 @@ _EXPORTS = {
     "formats.reading": "load",
     "formats.adapters": "as_game",
     "criteria.verdicts": "Verdict",
+    "dynamics.simulation": "simulate simulate_many",
+    "dynamics.run": "Run",
+    "dynamics.divergence": "precision_drift twin_distance",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOMES)
