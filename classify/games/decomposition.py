@@ -29,14 +29,16 @@ def anchored(table: NDArray[Any], first: int = 0, second: int = 1) -> NDArray[An
     return result
 
 
-def strategic_part(tensor: NDArray[Any], player: int) -> NDArray[Any]:
+def strategic_part(tensor: NDArray[Any], player: int, players: int = 0) -> NDArray[Any]:
     """A player's payoffs without the terms that leave the volume rate as it is.
 
-    Those are a term in the others' strategies alone, and one in the player's own alone.
+    Those are a term in the others' strategies alone, and one in the player's own alone. Give
+    `players` if the tensor has leading axes.
     """
-    gains = tensor - tensor.take([0], axis=player)
-    own = tuple(slice(None) if axis == player else slice(1) for axis in range(tensor.ndim))
-    result: NDArray[Any] = gains - gains[own]
+    players = players or tensor.ndim
+    gains = tensor - tensor.take([0], axis=player - players)
+    own = (slice(None) if axis == player else slice(1) for axis in range(players))
+    result: NDArray[Any] = gains - gains[(..., *own)]
     return result
 
 

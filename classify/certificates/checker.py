@@ -1,0 +1,609 @@
+"""An exact checker for chaos-classify certificates.
+
+This file stands alone: it needs only Python's standard library, uses no floating point, and
+solves nothing. Copy it anywhere and run `python checker.py FILE...`.
+
+C is the volume rate. `sign` is 1 for mwu-chaotic and -1 for omwu-chaotic, and a *bound* is a
+proven lower bound on sign·C over the region. docs/certificates.md gives each proof's argument.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import combinations, pairwise, product
+from math import lcm, prod
+from operator import mul
+from pathlib import Path
+from typing import Any, NamedTuple
+
+FORMAT = "chaos-classify-certificate/1"
+
+_KEYS = {"format", "game", "delta", "regularizer", "verdict", "rate", "proofs"}
+_SIGNS = {"mwu-chaotic": 1, "omwu-chaotic": -1}
+_NUMBER = re.compile(r"-?[0-9]+(/[0-9]+|(\.[0-9]+)?(e[+-]?[0-9]{1,4})?)")
+_LONGEST_NUMBER = 20_000
+_MOST_PLAYERS, _MOST_GRAPH_PLAYERS = 30, 1_000_000
+_MOST_PRODUCTS, _MOST_HELD, _DEEPEST = 2**25, 2**26, 128
+_MOST_POWER_BITS = 2**24
+_WEIGHT_ERROR = Fraction(1, 10**40)
+
+Matrix = list[list[int]]
+Profile = list[list[Fraction]]
+
+
+class Refusal(ValueError):
+    """The certificate does not prove its claim."""
+
+
+def _require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Refusal(reason)
+
+
+# Reading
+
+
+def _number(text: Any) -> Fraction:
+    valid = isinstance(text, str) and len(text) <= _LONGEST_NUMBER and _NUMBER.fullmatch(text)
+    if not valid:
+        raise Refusal(f"{repr(text)[:40]} is not an exact number in a string")
+    top, _, bottom = text.partition("/")
+    _require(not bottom or bottom.strip("0"), "a number divides by zero")
+    return Fraction(Decimal(top)) / int(Decimal(bottom)) if bottom else Fraction(Decimal(top))
+
+
+def _list(value: Any, what: str, length: int | None = None) -> list[Any]:
+    _require(isinstance(value, list) and value, f"{what} must be a list that is not empty")
+    _require(length in (None, len(value)), f"{what} must have {length} entries")
+    return list(value)
+
+
+def _numbers(value: Any, what: str, length: int) -> list[Fraction]:
+    return [_number(text) for text in _list(value, what, length)]
+
+
+def _indices(value: Any, what: str, limits: Sequence[int]) -> list[int]:
+    indices = _list(value, what, len(limits))
+    valid = all(type(i) is int and 0 <= i < n for i, n in zip(indices, limits, strict=True))
+    _require(valid, f"{what} is out of range")
+    return indices
+
+
+def _field(record: Any, key: str) -> Any:
+    _require(isinstance(record, dict) and key in record, f"'{key}' is missing")
+    return record[key]
+
+
+def _whole(values: Sequence[Fraction]) -> tuple[list[int], int]:
+    """The values as integers over their least common denominator."""
+    unit = lcm(*{value.denominator for value in values})
+    return [value.numerator * (unit // value.denominator) for value in values], unit
+
+
+class Block(NamedTuple):
+    """A normal-form game among some players: flat tensors, last axis fastest, over `unit`."""
+
+    players: tuple[int, ...]
+    shape: tuple[int, ...]
+    payoffs: list[list[int]]
+    unit: int
+
+
+class Game(NamedTuple):
+    """One block for a game in normal form, and one an edge for a graphical game."""
+
+    shape: tuple[int, ...]
+    blocks: list[Block]
+
+
+def _read_block(payoffs: Any, players: Sequence[int]) -> Block:
+    entries, shape = _list(payoffs, "the payoffs", len(players)), []
+    for _ in players:
+        shape.append(len(_list(entries[0], "a row of payoffs")))
+        entries = [each for row in entries for each in _list(row, "a row of payoffs", shape[-1])]
+    whole, unit = _whole([_number(text) for text in entries])
+    return Block(tuple(players), tuple(shape), _rows(whole, prod(shape)), unit)
+
+
+def read_game(record: Any) -> Game:
+    _require(isinstance(record, dict), "the game must be an object")
+    _require(("payoffs" in record) != ("edges" in record), "the game needs payoffs or edges")
+    if "payoffs" in record:
+        players = len(_list(record["payoffs"], "the payoffs"))
+        _require(2 <= players <= _MOST_PLAYERS, f"a game has 2 to {_MOST_PLAYERS} players")
+        block = _read_block(record["payoffs"], range(players))
+        return Game(block.shape, [block])
+    blocks, counts = [], dict[int, int]()
+    for edge in _list(record["edges"], "the edges"):
+        i, k = _indices(_field(edge, "players"), "an edge", [_MOST_GRAPH_PLAYERS] * 2)
+        _require(i < k, "an edge must name its lower player first")
+        blocks.append(_read_block(_field(edge, "payoffs"), (i, k)))
+        for player, n in zip((i, k), blocks[-1].shape, strict=True):
+            _require(counts.setdefault(player, n) == n, "edges disagree on a player's strategies")
+    _require(len({b.players for b in blocks}) == len(blocks), "two edges join the same players")
+    return Game(tuple(counts.get(player, 1) for player in range(max(counts) + 1)), blocks)
+
+
+def _read_power(name: Any) -> Fraction:
+    """The s for which the regularizer has weights x**s."""
+    powers = {"entropy": 1, "log-barrier": 2, "euclidean": 0, "tsallis": Fraction(3, 2)}
+    _require(isinstance(name, str), "the regularizer must be a string")
+    if name in powers:
+        return Fraction(powers[name])
+    _require(name.startswith("tsallis:"), "the regularizer is unknown")
+    q = _number(name.removeprefix("tsallis:"))
+    _require(0 < q < 1 and q.denominator <= 1000, "the Tsallis parameter is out of range")
+    return 2 - q
+
+
+# Matrices
+
+
+def _rows(flat: list[int], length: int) -> Matrix:
+    return [flat[start : start + length] for start in range(0, len(flat), length)]
+
+
+def _dot(first: Any, second: Any) -> Any:
+    return sum(map(mul, first, second))
+
+
+def _columns(matrix: Matrix) -> Matrix:
+    return [list(column) for column in zip(*matrix, strict=True)]
+
+
+def _combine(first: Matrix, p: int, second: Matrix, q: int) -> Matrix:
+    rows = zip(first, second, strict=True)
+    return [[p * a + q * b for a, b in zip(one, other, strict=True)] for one, other in rows]
+
+
+def _widest(matrix: Matrix) -> int:
+    """The largest second difference against the first row and column: 0 only if trivial."""
+    top = matrix[0]
+    return max(
+        abs(x - row[0] - t + top[0]) for row in matrix for x, t in zip(row, top, strict=True)
+    )
+
+
+def _bimatrix(game: Game) -> tuple[Matrix, Matrix, int]:
+    _require(len(game.shape) == 2, "this proof is for two players only")
+    (block,) = game.blocks
+    first, second = (_rows(payoffs, game.shape[1]) for payoffs in block.payoffs)
+    return first, second, block.unit
+
+
+def _alone(block: Block) -> Game:
+    return Game(block.shape, [block._replace(players=tuple(range(len(block.shape))))])
+
+
+def _slices(block: Block, player: int, i: int, k: int) -> Iterator[tuple[tuple[int, ...], Matrix]]:
+    """A player's matrix over the strategies of i and k, at each pure profile of the others."""
+    strides = [prod(block.shape[axis + 1 :]) for axis in range(len(block.shape))]
+    ranges = [range(1 if axis in (i, k) else n) for axis, n in enumerate(block.shape)]
+    payoffs, width = block.payoffs[player], block.shape[k] * strides[k]
+    for others in product(*ranges):
+        starts = (_dot(others, strides) + j * strides[i] for j in range(block.shape[i]))
+        yield others, [payoffs[start : start + width : strides[k]] for start in starts]
+
+
+def _pairs(game: Game) -> Iterator[tuple[Block, int, int]]:
+    for block in game.blocks:
+        for i, k in combinations(range(len(block.shape)), 2):
+            yield block, i, k
+
+
+# Values of C
+
+
+def _averaged(block: Block, player: int, i: int, k: int, profile: Profile) -> tuple[Matrix, int]:
+    shares = {a: _whole(profile[p]) for a, p in enumerate(block.players) if a not in (i, k)}
+    total = [[0] * block.shape[k]] * block.shape[i]
+    for others, matrix in _slices(block, player, i, k):
+        total = _combine(total, 1, matrix, prod(s[others[a]] for a, (s, _) in shares.items()))
+    return total, block.unit * prod(unit for _, unit in shares.values())
+
+
+def _value(game: Game, profile: Profile, weights: Profile) -> Fraction:
+    """C = -Σ over pairs of tr(Pᵢ Uᵢ P_k U_kᵀ), where P = diag(w) - wwᵀ/Σw."""
+    total = Fraction(0)
+    for block, i, k in _pairs(game):
+        (first, unit), (second, _) = (_averaged(block, each, i, k, profile) for each in (i, k))
+        (w, w_unit), (v, v_unit) = (_whole(weights[block.players[each]]) for each in (i, k))
+        w_sum, v_sum = sum(w), sum(v)
+        # Σw · Pᵢ Uᵢ by columns, and Σv · U_k P_k by rows.
+        left = [[w_sum * x - mean for x in c] for c in _columns(first) for mean in [_dot(w, c)]]
+        right = [[v_sum * x - mean for x in r] for r in second for mean in [_dot(v, r)]]
+        rows = zip(_columns(left), right, strict=True)
+        trace = _dot(w, (_dot(v, map(mul, one, other)) for one, other in rows))
+        total -= Fraction(trace, unit**2 * w_unit * v_unit * w_sum * v_sum)
+    return total
+
+
+def _power(base: Fraction, exponent: int) -> Fraction:
+    bits = base.numerator.bit_length() + base.denominator.bit_length()
+    _require(bits * exponent <= _MOST_POWER_BITS, "a number is too long to raise to its power")
+    return base**exponent
+
+
+def _read_profile(value: Any, shape: Sequence[int], what: str) -> Profile:
+    parts = zip(_list(value, what, len(shape)), shape, strict=True)
+    return [_numbers(part, f"a part of {what}", n) for part, n in parts]
+
+
+def _enclosure(
+    game: Game, delta: Fraction, power: Fraction, proof: Any, key: str
+) -> tuple[Fraction, Fraction]:
+    """Lower and upper bounds on C at a witness; equal unless its weights are irrational."""
+    profile = _read_profile(_field(proof, key), game.shape, f"the witness '{key}'")
+    inside = all(sum(mixture) == 1 and min(mixture) >= delta for mixture in profile)
+    _require(inside, f"the witness '{key}' is outside the region")
+    if power.denominator == 1:
+        value = _value(game, profile, [[x ** int(power) for x in mixture] for mixture in profile])
+        return value, value
+    weights = _read_profile(_field(proof, f"{key}_weights"), game.shape, "the weights")
+    a, b = power.numerator, power.denominator
+    for x, w in {
+        pair for parts in zip(profile, weights, strict=True) for pair in zip(*parts, strict=True)
+    }:
+        encloses = w > 0 and _power(w, b) <= _power(x, a) <= _power(w * (1 + _WEIGHT_ERROR), b)
+        _require(encloses, "a witness's weight is not its probability to the regularizer's power")
+    edges = (_bimatrix(_alone(block)) for block in game.blocks)
+    error = 32 * _WEIGHT_ERROR * sum(Fraction(_widest(a) * _widest(b), u * u) for a, b, u in edges)
+    value = _value(game, profile, weights)
+    return value - error, value + error
+
+
+def _euclidean_value(game: Game) -> Fraction:
+    ones = [[Fraction(1)] * n for n in game.shape]
+    return _value(game, ones, ones)
+
+
+# Bernstein coefficients
+
+
+def _pair(a: int, b: int) -> int:
+    return max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
+
+
+def _pair_counts(shape: Sequence[int]) -> list[int]:
+    return [n * (n + 1) // 2 for n in shape]
+
+
+def _polar(x: Matrix, delta: Fraction, covariance: bool) -> list[int]:
+    """2q² times a polar form applied to x, at each pair of corners, where δ = p/q."""
+    p, q, n = delta.numerator, delta.denominator, len(x)
+    peak = q - n * p  # Corner a is (p·1 + peak·eₐ)/q.
+    lines = [sum(row) + sum(column) for row, column in zip(x, _columns(x), strict=True)]
+    total, trace = sum(lines), sum(x[a][a] for a in range(n))
+    forms = []
+    for b in range(n):
+        for a in range(b + 1):
+            outer = p * p * total + p * peak * (lines[a] + lines[b]) + peak**2 * (x[a][b] + x[b][a])
+            diagonal = q * (2 * p * trace + peak * (x[a][a] + x[b][b]))
+            forms.append(diagonal - outer if covariance else outer)
+    return forms
+
+
+def _polar_product(
+    first: list[int], second: list[int], shape: Sequence[int], own: Sequence[bool], delta: Fraction
+) -> list[int]:
+    """Every player's polar form applied to the products first[s]·second[t]."""
+    n = shape[0]
+    if len(shape) == 1:
+        return _polar([[a * b for b in second] for a in first], delta, own[0])
+    ones, others = _rows(first, len(first) // n), _rows(second, len(second) // n)
+    inner = [_polar_product(a, b, shape[1:], own[1:], delta) for a in ones for b in others]
+    forms = (_polar(_rows(list(x), n), delta, own[0]) for x in zip(*inner, strict=True))
+    return [each for by_pair in zip(*forms, strict=True) for each in by_pair]
+
+
+def _root_coefficients(game: Game, delta: Fraction) -> tuple[list[int], int]:
+    """C's Bernstein coefficients on the region, as integers over a unit."""
+    fits = len(game.shape) < 1024 and prod(game.shape) ** 2 <= _MOST_PRODUCTS
+    _require(fits, "the game is too large for a proof from coefficients")
+    counts, common = _pair_counts(game.shape), lcm(*(block.unit for block in game.blocks))
+    total = [0] * prod(counts)
+    for block, i, k in _pairs(game):
+        own = [axis in (i, k) for axis in range(len(block.shape))]
+        part = _polar_product(block.payoffs[i], block.payoffs[k], block.shape, own, delta)
+        sizes = _pair_counts(block.shape)
+        strides = {p: prod(sizes[axis + 1 :]) for axis, p in enumerate(block.players)}
+        offsets = [[strides.get(p, 0) * e for e in range(n)] for p, n in enumerate(counts) if n > 1]
+        factor = (common // block.unit) ** 2
+        places = map(sum, product(*offsets))
+        total = [old - factor * part[place] for old, place in zip(total, places, strict=True)]
+    return total, common**2 * (2 * delta.denominator**2) ** len(game.blocks[0].shape)
+
+
+def _halved(cell: list[int], shape: Sequence[int], player: int, a: int, b: int) -> list[int]:
+    """Four times the coefficients after a player's vertex a moves to its midpoint with b."""
+    counts = _pair_counts(shape)
+    stride = prod(counts[player + 1 :])
+    child = [4 * each for each in cell]
+    for start in range(0, len(cell), stride * counts[player]):
+        for c in range(shape[player]):
+            ac, bc, bb = (start + stride * _pair(*ends) for ends in [(a, c), (b, c), (b, b)])
+            for e in range(stride):
+                if c == a:
+                    child[ac + e] = cell[ac + e] + 2 * cell[bc + e] + cell[bb + e]
+                else:
+                    child[ac + e] = 2 * (cell[ac + e] + cell[bc + e])
+    return child
+
+
+# Bounds on MWU's C
+
+
+def _by_domination(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
+    first, second, unit = _bimatrix(game)
+    n, m = game.shape
+    j, j2, k, k2 = _indices(_field(proof, "rectangle"), "the rectangle", [n, n, m, m])
+    theta = _number(_field(proof, "theta"))
+    sizes = (abs(x[j][k] + x[j2][k2] - x[j][k2] - x[j2][k]) for x in (first, second))
+    _require(theta > 0 and theta * unit == min(sizes), "the rectangle does not attain theta")
+    # Every matrix dominates a trivial one.
+    if _widest(_combine(first, 1, second, sign)):
+        if n > m:
+            first, second = _columns(first), _columns(second)
+        for one, other in combinations(range(len(first)), 2):
+            cells = zip(first[one], first[other], second[one], second[other], strict=True)
+            ordered = sorted((a - a2, sign * (b2 - b)) for a, a2, b, b2 in cells)
+            _require(all(x[1] <= y[1] for x, y in pairwise(ordered)), "domination fails")
+    return theta**2 * delta**4
+
+
+def _by_lp(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
+    first, second, unit = _bimatrix(game)
+    main, rest = _combine(first, 1, second, -sign), _combine(first, 1, second, sign)
+    cycle = [_indices(c, "a cell", game.shape) for c in _list(_field(proof, "cycle"), "the cycle")]
+    weight = sum(main[j][k] - main[j2][k] for (j, k), (j2, _) in pairwise([*cycle, cycle[0]]))
+    low = Fraction(weight, 4 * unit * len(cycle))
+    n, m = game.shape
+    terms, fine = _whole(
+        _numbers(_field(proof, "g"), "g", n) + _numbers(_field(proof, "h"), "h", m)
+    )
+    misses = (
+        abs(fine * x - 2 * unit * (g + h))
+        for row, g in zip(rest, terms[:n], strict=True)
+        for x, h in zip(row, terms[n:], strict=True)
+    )
+    high = Fraction(max(misses), 2 * unit * fine)
+    _require(delta * low > high, "the LP test fails")
+    return (delta * low) ** 2 - high**2
+
+
+def _centred_squares(matrix: Matrix) -> tuple[Matrix, list[int], list[int], int]:
+    """The squares of nm·M̃, with their row sums, column sums and total."""
+    n, m = len(matrix), len(matrix[0])
+    downs = [sum(column) for column in _columns(matrix)]
+    total = sum(downs)
+    squares = [
+        [
+            (n * m * x - n * across - m * down + total) ** 2
+            for x, down in zip(row, downs, strict=True)
+        ]
+        for row, across in zip(matrix, map(sum, matrix), strict=True)
+    ]
+    rows = [sum(row) for row in squares]
+    return squares, rows, [sum(column) for column in _columns(squares)], sum(rows)
+
+
+def _by_corner_bound(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
+    first, second, unit = _bimatrix(game)
+    balance = _number(_field(proof, "balance"))
+    _require(balance > 0, "the balance must be positive")
+    t, u = balance.numerator, balance.denominator
+    main, main_rows, main_columns, main_total = _centred_squares(
+        _combine(first, t, second, -sign * u)
+    )
+    rest, rest_rows, rest_columns, rest_total = _centred_squares(
+        _combine(first, t, second, sign * u)
+    )
+    (n, m), p, q = game.shape, delta.numerator, delta.denominator
+    row_peak, column_peak = q - n * p, q - m * p
+
+    def at_corner(j: int, k: int) -> int:
+        norm = q * q * main_total + q * (
+            n * row_peak * main_rows[j] + m * column_peak * main_columns[k]
+        )
+        norm += n * m * row_peak * column_peak * main[j][k]
+        mean = p * p * rest_total + p * (row_peak * rest_rows[j] + column_peak * rest_columns[k])
+        mean += row_peak * column_peak * rest[j][k]
+        return p * p * norm - q * q * mean
+
+    least = min(at_corner(j, k) for j in range(n) for k in range(m))
+    return Fraction(least, 4 * t * u * (n * m * unit * q * q) ** 2)
+
+
+def _by_subdivision(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
+    tree = _list(_field(proof, "tree"), "the tree")
+    root, unit = _root_coefficients(game, delta)
+    waiting, bounds = [([sign * each for each in root], 0)], []
+    for node in tree:
+        _require(waiting, "the tree has nodes to spare")
+        cell, depth = waiting.pop()
+        if node is None:
+            bounds.append(Fraction(min(cell), unit * 4**depth))
+            continue
+        (player,) = _indices(_list(node, "a halving", 3)[:1], "a halving", [len(game.shape)])
+        a, b = _indices(node[1:], "a halving", [game.shape[player]] * 2)
+        _require(a != b, "a halving needs two different vertices")
+        fits = depth < _DEEPEST and (len(waiting) + 2) * len(cell) <= _MOST_HELD
+        _require(fits, "the tree is too deep")
+        waiting += [(_halved(cell, game.shape, player, *e), depth + 1) for e in [(b, a), (a, b)]]
+    _require(not waiting, "the tree does not cover the region")
+    return min(bounds)
+
+
+def _gram_entries(factors: Any, count: int, size: int) -> Matrix:
+    """For each factor L, the entries of LLᵀ by pair."""
+    blocks = []
+    for factor in _list(factors, "the factors", count):
+        rows = [_list(row, "a factor's row", size) for row in _list(factor, "a factor", size)]
+        _require(all(type(x) is int for row in rows for x in row), "a factor must hold integers")
+        blocks.append([_dot(rows[a], rows[b]) for b in range(size) for a in range(b + 1)])
+    return blocks
+
+
+def _by_semidefinite(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
+    _bimatrix(game)
+    (n, m), (row_pairs, column_pairs) = game.shape, _pair_counts(game.shape)
+    scale = _number(_field(proof, "scale"))
+    _require(scale >= 0, "the scale must not be negative")
+    by_row = _gram_entries(_field(proof, "row_factors"), row_pairs, m)
+    by_column = _gram_entries(_field(proof, "column_factors"), column_pairs, n)
+    root, unit = _root_coefficients(game, delta)
+    blocks = _combine(by_row, 1, _columns(by_column), 1)
+    slack = _combine(
+        _rows(root, column_pairs), sign * scale.denominator, blocks, -unit * scale.numerator
+    )
+    return Fraction(min(map(min, slack)), unit * scale.denominator)
+
+
+_MWU_BOUNDS: dict[str, Callable[[Game, Fraction, int, Any], Fraction]] = {
+    "domination": _by_domination,
+    "lp": _by_lp,
+    "corner-bound": _by_corner_bound,
+    "subdivision": _by_subdivision,
+    "semidefinite": _by_semidefinite,
+}
+
+
+def _kind(proof: Any) -> str:
+    kind = _field(proof, "kind")
+    _require(isinstance(kind, str), "a proof's kind must be a string")
+    return str(kind)
+
+
+def _mwu_bound(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
+    kind = _kind(proof)
+    _require(kind in _MWU_BOUNDS, f"a proof of kind {kind[:40]!r} gives no bound here")
+    return _MWU_BOUNDS[kind](game, delta, sign, proof)
+
+
+def _by_ftrl(game: Game, delta: Fraction, power: Fraction, sign: int, proof: Any) -> Fraction:
+    _bimatrix(game)
+    inner, factor = _number(_field(proof, "delta")), _number(_field(proof, "factor"))
+    a, b = power.numerator, power.denominator
+    _require(0 < inner * max(game.shape) < 1, "the inner delta is out of range")
+    for n in game.shape:
+        contains = _power(1 / delta - n + 1, a) <= _power(1 / inner - n + 1, b)
+        _require(contains, "the inner region does not contain the region's weights")
+    small = factor > 0 and _power(factor, b) * prod(game.shape) ** (a - b) <= 1
+    _require(small, "the factor is too large")
+    bound = _mwu_bound(game, inner, sign, _field(proof, "proof"))
+    return min(bound, bound * factor)
+
+
+# Verdicts
+
+
+def _check_trivial(game: Game) -> None:
+    for block, i, k in _pairs(game):
+        flat = (not any(_widest(x) for _, x in _slices(block, each, i, k)) for each in (i, k))
+        _require(any(flat), "the payoffs are not trivial")
+
+
+def _bound(game: Game, delta: Fraction, power: Fraction, sign: int, proof: Any) -> Fraction:
+    kind = _kind(proof)
+    if kind == "edges" and len(game.shape) > 2 and len(game.blocks[0].shape) == 2:
+        proofs = _list(_field(proof, "proofs"), "the edges' proofs", len(game.blocks))
+        edges = zip(map(_alone, game.blocks), proofs, strict=True)
+        return sum((_bound(edge, delta, power, sign, each) for edge, each in edges), Fraction(0))
+    if kind == "trivial":
+        _check_trivial(game)
+        return Fraction(0)
+    if kind == "constant" and power == 0:
+        return sign * _euclidean_value(game)
+    if kind == "ftrl" and power > 1:
+        return _by_ftrl(game, delta, power, sign, proof)
+    if power == 1:
+        return _mwu_bound(game, delta, sign, proof)
+    # Domination fixes the sign for every regularizer, but its rate is MWU's.
+    _require(kind == "domination", f"a proof of kind {kind[:40]!r} does not suit the regularizer")
+    _by_domination(game, delta, sign, proof)
+    return Fraction(0)
+
+
+def _check_neutral(game: Game, delta: Fraction, power: Fraction, proof: Any) -> None:
+    if _kind(proof) == "constant" and power == 0:
+        _require(_euclidean_value(game) == 0, "the constant is not 0")
+    elif _kind(proof) == "zero-coefficients" and power == 1:
+        _require(not any(_root_coefficients(game, delta)[0]), "a coefficient is not 0")
+    else:
+        _require(_kind(proof) == "trivial", "this kind of proof does not show neutral")
+        _check_trivial(game)
+
+
+def _check_indefinite(game: Game, delta: Fraction, power: Fraction, proof: Any) -> None:
+    _require(_kind(proof) == "witnesses", "this kind of proof does not show indefinite")
+    _, low = _enclosure(game, delta, power, proof, "low")
+    high, _ = _enclosure(game, delta, power, proof, "high")
+    _require(low <= 0 <= high and low != high, "the witnesses do not differ in sign")
+
+
+def check(certificate: Any) -> Game:
+    """Check one parsed certificate and return its game, or raise Refusal with the reason."""
+    _require(isinstance(certificate, dict), "a certificate must be a JSON object")
+    _require(_field(certificate, "format") == FORMAT, f"the format is not {FORMAT!r}")
+    _require(set(certificate) == _KEYS, f"the keys must be {', '.join(sorted(_KEYS))}")
+    game, delta = read_game(certificate["game"]), _number(certificate["delta"])
+    _require(0 < delta * max(game.shape) < 1, "delta is out of range")
+    power, verdict = _read_power(certificate["regularizer"]), certificate["verdict"]
+    _require(power == 1 or len(game.blocks[0].shape) == 2, "this game allows the entropy only")
+    proofs = _list(certificate["proofs"], "the proofs")
+    _require(verdict in [*_SIGNS, "neutral", "indefinite"], "the verdict is unknown")
+    if verdict in _SIGNS:
+        rate = _number(certificate["rate"])
+        _require(rate > 0, "the rate must be positive")
+        bounds = [_bound(game, delta, power, _SIGNS[verdict], proof) for proof in proofs]
+        _require(min(bounds) >= 0 and max(bounds) > 0, f"a proof does not show {verdict}")
+        _require(max(bounds) >= rate, "the rate is more than the proofs show")
+        return game
+    _require(certificate["rate"] is None, f"{verdict} has no rate")
+    for proof in proofs:
+        (_check_neutral if verdict == "neutral" else _check_indefinite)(game, delta, power, proof)
+    return game
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    _require(len(record) == len(pairs), "a key is repeated")
+    return record
+
+
+def _no_float(text: str) -> None:
+    raise Refusal(f"{text[:40]} is not an exact number in a string")
+
+
+def parse(text: str) -> Iterator[Any]:
+    """The JSON values in a text: one, or several one after another."""
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_without_repeats, parse_float=_no_float, parse_constant=_no_float
+    )
+    _require(text.strip(), "there is no certificate: the text is empty")
+    place, visible = 0, re.compile(r"\S")
+    while start := visible.search(text, place):
+        try:
+            value, place = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            raise Refusal(f"not a certificate's JSON: {error}") from None
+        yield value
+
+
+def main(paths: Sequence[str]) -> int:
+    status = 0 if paths else 2
+    for path in paths:
+        try:
+            games = [check(each) for each in parse(Path(path).read_text("utf-8-sig"))]
+            print(f"{path}: {len(games)} valid")
+        except (ValueError, OSError) as error:
+            print(f"{path}: REFUSED: {error}")
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

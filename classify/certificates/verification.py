@@ -1,0 +1,59 @@
+"""Checking certificates from Python."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from classify.certificates import checker
+from classify.errors import CertificateError
+
+
+def verify(certificate: Any, game: Any = None) -> bool:
+    """Check a certificate in exact arithmetic: return True, or raise CertificateError.
+
+    `certificate` is a `Certificate`, its JSON text, or that text parsed. If `game` is given, the
+    certificate must be about exactly its payoffs.
+    """
+    if certificate is None:
+        raise CertificateError("there is no certificate: an undecided result has none")
+    try:
+        proven = checker.check(_parsed(certificate))
+    except checker.Refusal as refusal:
+        raise CertificateError(str(refusal)) from None
+    if game is not None and not _same_game(proven, game):
+        raise CertificateError("the certificate is valid, but it is about another game")
+    return True
+
+
+def _parsed(certificate: Any) -> Any:
+    if hasattr(certificate, "to_json"):
+        certificate = certificate.to_json()
+    if isinstance(certificate, bytes):
+        certificate = certificate.decode("utf-8-sig", "replace")
+    if not isinstance(certificate, str):
+        return certificate
+    first, *others = checker.parse(certificate)
+    if others:
+        raise CertificateError("the text holds several certificates: pass one line at a time")
+    return first
+
+
+def _same_game(proven: checker.Game, game: Any) -> bool:
+    from classify.certificates.certificate import game_record, to_text
+    from classify.formats.adapters import as_game
+
+    given = checker.read_game(json.loads(to_text(game_record(as_game(game)))))
+    return sorted(given.blocks) == sorted(proven.blocks)
+
+
+def certificates_in(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    """Each certificate's text and first line: one a line, or one laid out over many lines."""
+    empty = True
+    for number, line in enumerate(lines, 1):
+        if empty and line.strip() == "{":
+            line += "".join(lines)
+        if line.strip():
+            empty = False
+            yield number, line
+    if empty:
+        yield 1, ""

@@ -1,0 +1,166 @@
+"""The Bernstein coefficients of C on the whole region, for any number of players.
+
+A coefficient is C's polar form at one pair of corners a ≤ b for each player. A player's pairs are
+numbered b(b + 1)/2 + a, and the last player's pair varies fastest.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache, reduce
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classify.compiled.kernel import helper, kernel
+from classify.criteria.rounding import product_error
+from classify.games.numbers import ROUNDOFF, Exacts, Floats, as_fractions
+
+Array = NDArray[Any]
+
+# The most halvings that lead to one cell. Each adds to the coefficients' error.
+MAX_DEPTH = 128
+# The most products of two payoffs that are held at once, whatever the budget.
+_MOST_PRODUCTS = 2**25
+# Work on this many coefficients costs one unit of budget.
+_UNIT = 4096
+
+
+def pair_counts(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(n * (n + 1) // 2 for n in shape)
+
+
+def cell_cost(shape: Sequence[int]) -> int:
+    return -(-math.prod(pair_counts(shape)) // _UNIT)
+
+
+def root_work(shape: Sequence[int]) -> int:
+    return math.comb(len(shape), 2) * len(shape) * math.prod(shape) ** 2
+
+
+def fits_memory(shape: Sequence[int]) -> bool:
+    return len(shape) < 2**10 and math.prod(shape) ** 2 <= _MOST_PRODUCTS
+
+
+def fits_budget(shape: Sequence[int], budget: int) -> bool:
+    return fits_memory(shape) and max(cell_cost(shape), root_work(shape) // (4 * _UNIT)) <= budget
+
+
+@helper
+def pair_number(a: Any, b: Any) -> Any:
+    return max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
+
+
+@helper
+def _to_pairs(
+    source: Array, target: Array, fibres: int, n: int, delta: Any, covariance: bool, halves: Array
+) -> None:
+    """Apply one player's polar form to the last axes (n, n), and put the new axis first.
+
+    At corners u and v the form is (uvᵀ + vuᵀ)/2 for a player who is averaged over, and
+    diag(u + v)/2 minus that for one whose covariance Σ is taken.
+    """
+    peak = 1 - n * delta
+    weight = peak * peak / (-2 if covariance else 2)
+    for fibre in range(fibres):
+        block = source[fibre * n * n : (fibre + 1) * n * n]
+        total = trace = 0 * delta
+        for a in range(n):
+            cross = 0 * delta
+            for b in range(n):
+                cross += block[a * n + b] + block[b * n + a]
+            halves[a] = cross
+            total += cross
+            trace += block[a * n + a]
+        for a in range(n):
+            half = delta * (delta * total / 4 + peak * halves[a] / 2)
+            halves[a] = (delta * trace + peak * block[a * n + a]) / 2 - half if covariance else half
+        place = fibre
+        for b in range(n):
+            for a in range(b + 1):
+                both = block[a * n + b] + block[b * n + a]
+                target[place] = halves[a] + halves[b] + weight * both
+                place += fibres
+
+
+@helper
+def _subtract_pair(
+    game: Array, i: int, k: int, shape: Array, delta: Any, places: Array, work: Array, out: Array
+) -> None:
+    """Subtract the polar form of tr(Σᵢ Uᵢ Σ_k U_kᵀ), which is linear in the products uᵢ(s)u_k(t)."""
+    profiles = game.shape[1]
+    size = profiles * profiles
+    for s in range(profiles):
+        for t in range(profiles):
+            work[0, places[0, s] + places[1, t]] = game[i, s] * game[k, t]
+    side = 0
+    for player in range(len(shape) - 1, -1, -1):
+        n = int(shape[player])
+        fibres = size // (n * n)
+        covariance = player in (i, k)
+        _to_pairs(work[side], work[1 - side], fibres, n, delta, covariance, work[1 - side, -n:])
+        size, side = fibres * (n * (n + 1) // 2), 1 - side
+    for place in range(size):
+        out[place] -= work[side, place]
+
+
+@kernel
+def _bernstein_coefficients(
+    stack: Array, shape: Array, delta: Any, places: Array, work: Array, out: Array
+) -> None:
+    for index in range(len(stack)):
+        for k in range(len(shape)):
+            for i in range(k):
+                _subtract_pair(stack[index], i, k, shape, delta, places, work, out[index])
+
+
+def flat_places(offsets: Sequence[Array]) -> Array:
+    """Every sum of one offset a player, the last player varying fastest."""
+    places: Array = reduce(np.add.outer, offsets).ravel()
+    return places
+
+
+@lru_cache(maxsize=32)
+def _product_places(shape: tuple[int, ...]) -> Array:
+    """Where s and t send the product uᵢ(s)u_k(t), in a tensor with axes (s₁, t₁, s₂, t₂, ...)."""
+    strides = [math.prod(shape[player + 1 :]) ** 2 for player in range(len(shape))]
+    seconds = [np.arange(n) * stride for n, stride in zip(shape, strides, strict=True)]
+    firsts = [n * offsets for n, offsets in zip(shape, seconds, strict=True)]
+    return np.stack([flat_places(firsts), flat_places(seconds)])
+
+
+def _coefficients(stack: Array, delta: Any) -> Array:
+    count, players, *counts = stack.shape
+    shape = tuple(counts)
+    work = np.empty((2, math.prod(shape) ** 2 + max(shape)), stack.dtype)
+    out = np.zeros((count, math.prod(pair_counts(shape))), stack.dtype)
+    run = _bernstein_coefficients.interpreted
+    if stack.dtype != object:
+        run = _bernstein_coefficients.for_work(2 * count * root_work(shape))
+    flat = np.ascontiguousarray(stack.reshape(count, players, -1))
+    run(flat, np.array(shape), delta, _product_places(shape), work, out)
+    return out
+
+
+def float_coefficients(stack: Floats, delta: Fraction) -> tuple[Floats, Floats]:
+    """Each game's coefficients, and a bound on their error in any cell of a subdivision."""
+    shape, axes = stack.shape[2:], tuple(range(2, stack.ndim))
+    low, high = stack.min(axis=axes, keepdims=True), stack.max(axis=axes, keepdims=True)
+    peaks = ((high - low) / 2).reshape(stack.shape[:2]).T
+    errors = 6 * ROUNDOFF * np.maximum(high, -low).reshape(stack.shape[:2]).T
+    pairs = list(combinations(range(len(shape)), 2))
+    roundings = sum(4 * n + 24 for n in shape) + 2 * len(pairs) + 3 * MAX_DEPTH
+    noise = np.zeros(len(stack))
+    for i, k in pairs:
+        # The polar forms of Σᵢ and Σ_k each have entries that sum to at most 2 in size.
+        noise += 8 * product_error(peaks[i], errors[i], peaks[k], errors[k])
+        noise += 8 * roundings * ROUNDOFF * peaks[i] * peaks[k]
+    return _coefficients(stack - (low + high) / 2, float(delta)), noise
+
+
+def exact_coefficients(integers: Exacts, delta: Fraction) -> Exacts:
+    """One game's coefficients, as Fractions."""
+    coefficients: Exacts = _coefficients(as_fractions(integers, 1)[None], delta)[0]
+    return coefficients

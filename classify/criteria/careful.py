@@ -1,0 +1,80 @@
+"""The cascade on one normal-form game, exactly: for whatever was too close for floats."""
+
+import decimal
+from fractions import Fraction
+from typing import Any
+
+from classify.criteria.decisions import SIGNS, Decision, Finding
+from classify.criteria.guarantees import safe_margin, safe_step, size_bounds
+from classify.criteria.paper import PaperTests
+from classify.criteria.question import PRECISE, Question, as_decimal
+from classify.criteria.rounding import is_fragile, largest_entry
+from classify.criteria.sign import (
+    TRIVIAL_FINDING,
+    SignSearch,
+    euclidean_finding,
+    for_regularizer,
+    is_pairwise_trivial,
+)
+from classify.criteria.verdicts import BEYOND_REGULARIZER, CORNER_BOUND, MWU_CHAOTIC, UNDECIDED
+from classify.games.decomposition import potential_gaps, strategic_part
+from classify.games.game import Game
+from classify.games.numbers import float_below
+
+
+def decision_from(finding: Finding, **columns: Any) -> Decision:
+    verdict, method, rate, proof = finding
+    if rate is not None:
+        columns["rate"] = float_below(rate)
+    return Decision(verdict, method, exact_rate=rate, proof=proof, **columns)
+
+
+def decide_carefully(game: Game, question: Question) -> Decision:
+    if game.players == 2:
+        return _decide_bimatrix(game, question)
+    if question.power != 1:
+        # With three players FTRL averages over x but weighs by xˢ, so no region reduces it to MWU.
+        finding = Finding(UNDECIDED, BEYOND_REGULARIZER)
+    else:
+        finding = TRIVIAL_FINDING if is_pairwise_trivial(game) else SignSearch(game, question).run()
+    payoffs, _ = game._integers
+    miss = potential_gaps(payoffs, game.players)[1]
+    fragile = is_fragile(int(miss), largest_entry(payoffs)) or any(
+        is_fragile(largest_entry(strategic_part(tensor, player)), largest_entry(tensor))
+        for player, tensor in enumerate(payoffs)
+    )
+    return decision_from(finding, potential=bool(miss == 0), fragile=fragile)
+
+
+def _decide_bimatrix(game: Game, question: Question) -> Decision:
+    tests = PaperTests(game, question)
+    passed = [finding for finding in (tests.by_domination(), tests.by_lp()) if finding]
+    columns = tests.columns(passed)
+    if not passed and is_pairwise_trivial(game):
+        return decision_from(TRIVIAL_FINDING, **columns)
+    if question.power == 0:
+        return decision_from(euclidean_finding(game), **columns)
+    search = SignSearch(game, question)
+    if passed:
+        verdict = passed[0].verdict
+        passed.append(Finding(verdict, CORNER_BOUND, *search.corner_bound(SIGNS[verdict])))
+    finding = max(passed, key=lambda each: each.rate or 0) if passed else search.run()
+    if finding.rate and finding.proof:
+        if question.power == 1:
+            columns |= _guarantees(search, finding.verdict, finding.rate)
+        proof = for_regularizer(finding.proof, question)
+        finding = finding._replace(rate=finding.rate * question.rate_factor, proof=proof)
+    return decision_from(finding, **columns)
+
+
+def _guarantees(search: SignSearch, verdict: int, rate: Fraction) -> dict[str, float]:
+    block = search.conditioned.blocks[0]
+    (first_norm, first_radius), (second_norm, second_radius) = (
+        [as_decimal(Fraction(size) * unit) for size in size_bounds(spread, block.floats[0].size)]
+        for spread, unit in zip(search.corners.spreads, block.units, strict=True)
+    )
+    with decimal.localcontext(PRECISE):
+        found = {"payoff_margin": safe_margin(as_decimal(rate), first_radius + second_radius)}
+        if verdict == MWU_CHAOTIC:
+            found["max_step"] = safe_step(as_decimal(rate), first_norm, second_norm)
+    return {name: float_below(Fraction(value)) for name, value in found.items()}

@@ -1,0 +1,123 @@
+"""The cascade on normal-form games: floats first, exact arithmetic for what is too close.
+
+One game is a stack of one, so it gets the same answer alone and in a batch.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from classify.criteria.bernstein import fits_budget, float_coefficients, pair_counts
+from classify.criteria.careful import decide_carefully
+from classify.criteria.decisions import Columns, Decision, empty_columns
+from classify.criteria.guarantees import safe_margin, safe_step
+from classify.criteria.question import Question, Settings, ask
+from classify.criteria.rounding import CLEAR, SAFE, ordinary
+from classify.criteria.screen import LEAST_DELTA, OPEN, TOO_CLOSE, screen
+from classify.criteria.subdivision import NEGATIVE, Outcomes, subdivide
+from classify.criteria.verdicts import INDEFINITE, MWU_CHAOTIC, SUBDIVISION
+from classify.errors import InputError
+from classify.games.decomposition import potential_gaps, strategic_part
+from classify.games.game import Game
+from classify.games.numbers import Floats, as_floats
+from classify.games.stack import Stack
+
+# Subdivision takes games in groups whose coefficients stay in the cache.
+_GROUP_COEFFICIENTS = 2**17
+
+
+def decide_game(game: Game, settings: Settings) -> Decision:
+    """Raises OptionError if δ is too large for the game."""
+    question = ask(game.shape, settings)
+    if game._fractions is None:
+        columns = decide_in_floats(game.payoffs[None], question)
+        if columns.verdict[0] >= 0:
+            return columns.decision(0)
+    return decide_carefully(game, question)
+
+
+def decide_stack(stack: Stack, settings: Settings) -> tuple[Columns, dict[int, str]]:
+    """The decisions, and by index the reasons why some games' payoffs are unusable.
+
+    Raises OptionError if δ is too large for the shape.
+    """
+    question, floats = ask(stack.shape, settings), as_floats(stack.payoffs)
+    columns = empty_columns(len(stack)) if floats is None else decide_in_floats(floats, question)
+    errors = {}
+    for index in np.flatnonzero(columns.verdict < 0).tolist():
+        try:
+            game = stack.game(index)
+        except InputError as error:
+            errors[index] = str(error)
+            columns.store(index, empty_columns(1).decision(0))
+            continue
+        decision = (
+            decide_game(game, settings) if floats is None else decide_carefully(game, question)
+        )
+        columns.store(index, decision)
+    return columns, errors
+
+
+def decide_in_floats(stack: Floats, question: Question) -> Columns:
+    """The decisions that floats can prove. The other games keep a negative verdict code."""
+    out = empty_columns(len(stack))
+    if question.proof_delta < LEAST_DELTA or len(stack) == 0:
+        return out
+    if len(question.shape) > 2:
+        if question.power == 1 and fits_budget(question.shape, question.settings.budget):
+            _admit_many_players(stack, out)
+            _subdivide_open_games(stack, question, out)
+    elif question.settings.solver == "cycle":
+        sizes = screen(stack, question, out)
+        _subdivide_open_games(stack, question, out)
+        _finish_rates(sizes, question, out)
+    return out
+
+
+def _admit_many_players(stack: Floats, out: Columns) -> None:
+    """Mark OPEN the games that plainly are, or plainly are not, potential games."""
+    players, axes = stack.shape[1], tuple(range(1, stack.ndim))
+    with np.errstate(all="ignore"):
+        sizes = np.abs(stack).max(axis=axes[1:])
+        clear = ordinary(stack).all(axis=axes)
+        for player in range(players):
+            strategic = strategic_part(stack[:, player], player, players)
+            clear &= np.abs(strategic).max(axis=axes[:-1]) > CLEAR * sizes[:, player]
+        miss = potential_gaps(stack, players)[1]
+    whole = (stack == np.rint(stack)).all(axis=axes) & (sizes.max(axis=1) < 1e12)
+    out.potential[:] = (stack == stack[:, :1]).all(axis=axes) | (whole & (miss == 0))
+    out.verdict[clear & (out.potential | (miss > CLEAR * sizes.max(axis=1)))] = OPEN
+
+
+def subdivide_floats(stack: Floats, question: Question) -> Outcomes:
+    roots, noises = float_coefficients(stack, question.proof_delta)
+    return subdivide(question.shape, roots, noises, question.settings.budget)
+
+
+def _subdivide_open_games(stack: Floats, question: Question, out: Columns) -> None:
+    waiting = np.flatnonzero(out.verdict == OPEN)
+    out.verdict[waiting] = TOO_CLOSE
+    if len(waiting) == 0 or not fits_budget(question.shape, question.settings.budget):
+        return
+    step = max(1, _GROUP_COEFFICIENTS // math.prod(pair_counts(question.shape)))
+    for start in range(0, len(waiting), step):
+        group = waiting[start : start + step]
+        outcomes = subdivide_floats(stack[group], question)
+        proven = outcomes.status <= NEGATIVE
+        out.verdict[group[proven]] = outcomes.status[proven]
+        out.rate[group[proven]] = outcomes.bounds[proven] * SAFE
+        out.method[group] = SUBDIVISION
+        # FTRL's witnesses must lie in the real region, not the larger one of its proofs.
+        if question.power == 1:
+            out.verdict[group[outcomes.changes_sign(slice(None))]] = INDEFINITE
+
+
+def _finish_rates(sizes: Floats, question: Question, out: Columns) -> None:
+    if question.power != 1:
+        out.rate[:] *= float(question.rate_factor) * SAFE
+        return
+    chaotic: Any = np.flatnonzero(out.rate > 0)
+    out.payoff_margin[chaotic] = safe_margin(out.rate[chaotic], sizes[2, chaotic])
+    expanding = chaotic[out.verdict[chaotic] == MWU_CHAOTIC]
+    out.max_step[expanding] = safe_step(out.rate[expanding], *sizes[:2, expanding])

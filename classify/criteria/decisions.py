@@ -1,0 +1,88 @@
+"""What the cascade returns: one `Decision`, or `Columns` of them."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classify.criteria.rounding import SAFE
+from classify.criteria.verdicts import MWU_CHAOTIC, NONE, OMWU_CHAOTIC
+from classify.games.numbers import Floats
+
+Codes = NDArray[np.int8]
+# One of a certificate's proofs, with Fractions where the JSON has strings.
+Proof = dict[str, Any]
+
+SIGNS = {MWU_CHAOTIC: 1, OMWU_CHAOTIC: -1}
+CHAOTIC = {sign: verdict for verdict, sign in SIGNS.items()}
+
+
+class Finding(NamedTuple):
+    """A verdict on the sign of C. `proof` is None where it is cheaper to make it on demand."""
+
+    verdict: int
+    method: int
+    rate: Fraction | None = None
+    proof: Proof | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One row of `Columns`, with the rate kept exact and the proof if it is at hand."""
+
+    verdict: int
+    method: int
+    domination: int = NONE
+    lp: int = NONE
+    potential: bool = False
+    fragile: bool = False
+    rate: float = math.nan
+    theta: float = math.nan
+    r_zero_sum: float = math.nan
+    r_coordination: float = math.nan
+    max_step: float = math.nan
+    payoff_margin: float = math.nan
+    balance: float = math.nan
+    exact_rate: Fraction | None = None
+    proof: Proof | None = None
+
+
+class Columns(NamedTuple):
+    """The decisions on a stack. Codes index `verdicts`' tuples; NONE and NaN are missing."""
+
+    verdict: Codes
+    method: Codes
+    domination: Codes
+    lp: Codes
+    potential: NDArray[np.bool_]
+    fragile: NDArray[np.bool_]
+    rate: Floats
+    theta: Floats
+    r_zero_sum: Floats
+    r_coordination: Floats
+    max_step: Floats
+    payoff_margin: Floats
+    balance: Floats  # Not reported: a certificate needs the corner bound's parameter.
+
+    def store(self, index: int, decision: Decision) -> None:
+        for name, column in zip(self._fields, self, strict=True):
+            column[index] = getattr(decision, name)
+
+    def decision(self, index: int) -> Decision:
+        row = {name: column[index].item() for name, column in zip(self._fields, self, strict=True)}
+        return Decision(
+            **row, exact_rate=None if math.isnan(row["rate"]) else Fraction(row["rate"])
+        )
+
+
+def empty_columns(count: int) -> Columns:
+    codes, flags = np.full((4, count), NONE, np.int8), np.zeros((2, count), np.bool_)
+    return Columns(*codes, *flags, *np.full((7, count), np.nan))
+
+
+def exponent_bound(rate: Any, dimension: Any) -> Any:
+    """c/(2d), rounded down."""
+    return rate * (rate > 1e-280) * (SAFE / (2 * dimension))

@@ -1,0 +1,93 @@
+"""The cascade on graphical games (Theorem 12): C is the sum of the edges' C."""
+
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+
+from classify.criteria.bernstein import fits_budget
+from classify.criteria.careful import decide_carefully, decision_from
+from classify.criteria.cascade import decide_game, decide_in_floats
+from classify.criteria.decisions import SIGNS, Decision, Finding, Proof
+from classify.criteria.question import Question, Settings, ask, short_below
+from classify.criteria.sign import TRIVIAL_FINDING, SignSearch, euclidean_finding, for_regularizer
+from classify.criteria.verdicts import EDGES, NEUTRAL
+from classify.games.decomposition import require_bimatrix
+from classify.games.game import Game
+from classify.games.graphical import AnyGame, GraphicalGame
+
+
+def plain_form(game: AnyGame) -> AnyGame:
+    """A graphical game of two players is its one edge."""
+    return require_bimatrix(game, "") if game.players == 2 else game
+
+
+def decide(game: AnyGame, settings: Settings) -> Decision:
+    """The decision on a game of either kind. Raises OptionError if δ is too large for it."""
+    game = plain_form(game)
+    if isinstance(game, Game):
+        return decide_game(game, settings)
+    question = ask(game.shape, settings)
+    edges = decide_edges(game, question)
+    return decision_from(
+        _decide_sign(game, question, edges),
+        potential=all(edge.potential for edge in edges),
+        fragile=any(edge.fragile for edge in edges),
+    )
+
+
+def edge_question(edge: Game, question: Question) -> Question:
+    """The graph's region, for one edge. Edges share the budget, so that cost stays linear."""
+    budget = -(-question.settings.budget // len(question.shape))
+    return ask(edge.shape, Settings(question.delta, "cycle", question.settings.regularizer, budget))
+
+
+def decide_edges(game: GraphicalGame, question: Question) -> list[Decision]:
+    edges, decisions = list(game.edges.values()), {}
+    groups = defaultdict(list)
+    for index, edge in enumerate(edges):
+        if edge._fractions is None:
+            groups[edge.shape].append(index)
+    for group in groups.values():
+        stack = np.stack([edges[index].payoffs for index in group])
+        columns = decide_in_floats(stack, edge_question(edges[group[0]], question))
+        for place in np.flatnonzero(columns.verdict >= 0).tolist():
+            decisions[group[place]] = columns.decision(place)
+    return [
+        decisions.get(index) or decide_carefully(edge, edge_question(edge, question))
+        for index, edge in enumerate(edges)
+    ]
+
+
+def opposed_bound(edge: Game, question: Question, sign: int) -> tuple[Fraction, Proof]:
+    """A lower bound, at most 0, on sign·C for an edge that is not in the family."""
+    search = SignSearch(edge, question)
+    bounds = [search.corner_bound(sign)]
+    if fits_budget(edge.shape, question.settings.budget):
+        roots, noise = search.conditioned.float_coefficients(question.proof_delta)
+        least = Fraction((sign * roots).min()) - Fraction(noise[0])
+        bounds.append((least * search.conditioned.unit, {"kind": "subdivision", "tree": [None]}))
+    bound, proof = max(bounds, key=lambda each: each[0])
+    return min(bound, Fraction(0)), for_regularizer(proof, question)
+
+
+def _by_edge_bounds(
+    game: GraphicalGame, question: Question, edges: list[Decision]
+) -> Finding | None:
+    """Let the edges in a family pay for the rest."""
+    for verdict, sign in SIGNS.items():
+        total = sum((each.exact_rate or 0 for each in edges if each.verdict == verdict), Fraction())
+        for edge, decision in zip(game.edges.values(), edges, strict=True):
+            if total > 0 and decision.verdict not in (verdict, NEUTRAL):
+                total += opposed_bound(edge, edge_question(edge, question), sign)[0]
+        if total > 0:
+            return Finding(verdict, EDGES, short_below(total, 17))
+    return None
+
+
+def _decide_sign(game: GraphicalGame, question: Question, edges: list[Decision]) -> Finding:
+    if question.power == 0:
+        return euclidean_finding(game)
+    if all(edge.verdict == NEUTRAL for edge in edges):
+        return TRIVIAL_FINDING
+    return _by_edge_bounds(game, question, edges) or SignSearch(game, question).run()
