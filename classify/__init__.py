@@ -27,6 +27,12 @@ _EXPORTS = {
     "single": "certify",
     "dynamics.simulation": "simulate simulate_many",
     "dynamics.run": "Run",
+    "dynamics.confirmation": "Confirmation confirm",
+    "reporting.time_plots": "plot_divergence plot_exponents plot_log_volume plot_strategies",
+    "reporting.orbit_plots": "plot_cloud plot_orbit",
+    "reporting.sign_map": "plot_sign_map",
+    "reporting.overview": "overview_figure",
+    "reporting.figures": "save_figure",
     "dynamics.divergence": "precision_drift twin_distance",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from classify.dynamics.field import Array
-from classify.dynamics.learner import centred
+from classify.dynamics.profiles import centred
 from classify.dynamics.run import Run
-from classify.dynamics.simulation import record
 from classify.errors import OptionError
 from classify.games.numbers import Floats
 from classify.options import whole_number
@@ -41,7 +40,7 @@ def precision_drift(run: Run) -> Separation:
 def cloud_offsets(run: Run, times: Array, count: int, radius: float, seed: int) -> Floats:
     """Dual offsets from a run, (count, times, d), of orbits that start `radius` from it."""
     starts = np.vstack([run._start, _neighbours(run, count, radius, seed)])
-    duals = record(run._learner, starts, times).duals
+    duals, _ = _replay(run, starts, times)
     return centred(duals[1:] - duals[0], run.game.shape)
 
 
@@ -56,8 +55,18 @@ def _neighbours(run: Run, count: int, distance: float, seed: int) -> Floats:
     return starts
 
 
+def _replay(run: Run, starts: Array, times: Array) -> tuple[Floats, Floats]:
+    """The duals and the profiles, each (starts, times, d), of a run's rule from other starts."""
+    duals, profiles = np.empty((2, len(starts), len(times), starts.shape[1]))
+    for leg in run._learner.legs(starts, int(times[-1])):
+        kept, rows = leg.among(times)
+        duals[:, kept], profiles[:, kept] = leg.duals[:, rows], leg.profiles[:, rows]
+    return duals, profiles
+
+
 def _separation(run: Run, start: Array) -> Separation:
-    other = record(run._learner, start, run.times)
-    dual = centred(other.duals[0] - run._duals, run.game.shape)
-    mixed = other.profiles[0] - run._profiles
+    own_duals, _ = _replay(run, run._start[None], run.times)
+    duals, profiles = _replay(run, start, run.times)
+    dual = centred(duals[0] - own_duals[0], run.game.shape)
+    mixed = profiles[0] - run._profiles
     return Separation(run.times, np.linalg.norm(dual, axis=1), np.linalg.norm(mixed, axis=1))

@@ -1,11 +1,12 @@
 """Running a rule from many starts, a short stretch of time at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from classify.dynamics.field import Array, field_of
+from classify.dynamics.profiles import by_player
 from classify.dynamics.rules import advance_orbits
 from classify.dynamics.tables import Tables
 from classify.dynamics.tangent import advance_tangents, dimension, first_frames
@@ -15,8 +16,6 @@ from classify.games.volume import float_rates
 _LEG_NUMBERS = 2**16
 _LEG_OPERATIONS = 50_000_000
 _PREDICTION_NUMBERS = 2**22
-# A start on the region's edge may come back from the dual space a rounding below it.
-_EDGE_SLACK = 1 - 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,11 @@ class Leg:
     duals: Array
     profiles: Array
     growth: Array | None
+
+    def among(self, times: Array) -> tuple[slice, Array]:
+        """Which of these ascending times the leg covers, and their places in it."""
+        kept = slice(*np.searchsorted(times, [self.time, self.time + self.profiles.shape[1]]))
+        return kept, times[kept] - self.time
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +53,12 @@ class Learner:
 
     def legs(self, duals: Array, steps: int, tangent: bool = False) -> Iterator[Leg]:
         """The states at times 0 to `steps` from `duals`, shaped (starts, d), in their precision."""
-        number = duals.dtype.type
+        number, shape = duals.dtype.type, self.tables.shape
         field = field_of(self.tables, self.step, number)
         starts, size = duals.shape
         states = np.zeros((starts, 3, size), number)
         states[:, 0] = duals
-        frames = first_frames(self.tables.shape, starts) if tangent else None
+        frames = first_frames(shape, starts) if tangent else None
         cost = starts * self.operations(tangent)
         length = max(1, min(max(_LEG_NUMBERS // duals.size, 16), _LEG_OPERATIONS // cost))
         # Never interpreted: NumPy's exp may differ in the last bit, which chaos would magnify.
@@ -68,7 +72,7 @@ class Learner:
             growth = None
             if frames is not None:
                 weights = profiles**self.power if self.power else np.sign(profiles)
-                lengths = np.empty((starts, min(count, steps - time), frames.shape[-1]))
+                lengths = np.empty((starts, min(count, steps - time), dimension(shape)))
                 advance_tangents.for_work(work)(
                     field, self.optimistic, time, profiles, weights, frames, lengths
                 )
@@ -97,22 +101,3 @@ def rates_at(tables: Tables, profiles: Array, power: float) -> Array:
         for first in range(0, len(flat), batch)
     ]
     return np.concatenate(rates).reshape(profiles.shape[:-1])
-
-
-def by_player(flat: Array, shape: Sequence[int]) -> tuple[Array, ...]:
-    """Views of each player's part of the last axis."""
-    return tuple(np.split(flat, np.cumsum(shape[:-1]), axis=-1))
-
-
-def centred(duals: Array, shape: Sequence[int]) -> Array:
-    """Cumulative payoffs less each player's mean, which play does not depend on."""
-    means = np.add.reduceat(duals, np.cumsum([0, *shape[:-1]]), axis=-1) / shape
-    result: Array = duals - np.repeat(means, shape, axis=-1)
-    return result
-
-
-def first_outside(profiles: Array, delta: float) -> Array:
-    """For each orbit of (starts, times, d), its first index outside the region, or `times`."""
-    starts, times, size = profiles.shape
-    below = (profiles < delta * _EDGE_SLACK).reshape(starts, -1)
-    return np.where(below.any(axis=1), below.argmax(axis=1) // size, times)

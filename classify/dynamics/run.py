@@ -2,13 +2,23 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from classify.dynamics.field import Array
-from classify.dynamics.learner import Learner, by_player, centred
-from classify.games.graphical import AnyGame, shape_of
+from classify.dynamics.learner import Learner
+from classify.dynamics.profiles import by_player
+from classify.games.graphical import AnyGame, GraphicalGame, shape_of
 from classify.games.numbers import Floats, number_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def player_number(game: AnyGame, player: int) -> int:
+    """Players are shown counted from 1, but in a graphical game from 0, as on its edges."""
+    return player if isinstance(game, GraphicalGame) else player + 1
 
 
 def rule_name(rule: str, regularizer: str) -> str:
@@ -35,7 +45,6 @@ class Run:
     left_region: int | None
     _learner: Learner
     _start: Floats
-    _duals: Floats
     _profiles: Floats
     _stretches: Floats | None
 
@@ -47,11 +56,6 @@ class Run:
     def strategies(self) -> tuple[Floats, ...]:
         """Each player's mixtures, shaped (times, n_i)."""
         return by_player(self._profiles, self.game.shape)
-
-    @property
-    def duals(self) -> tuple[Floats, ...]:
-        """Each player's cumulative payoffs less their mean, shaped (times, n_i)."""
-        return by_player(centred(self._duals, self.game.shape), self.game.shape)
 
     @property
     def log_volume(self) -> Floats | None:
@@ -82,6 +86,21 @@ class Run:
             total = sums[-1]
         return np.concatenate(recorded)
 
+    def to_frame(self) -> "DataFrame":
+        """Columns `step`, `x<player>_<strategy>`, `log_volume` and `exponent_<rank>`."""
+        import pandas
+
+        columns: dict[str, Array] = {"step": self.times}
+        for player, mixtures in enumerate(self.strategies):
+            name = f"x{player_number(self.game, player)}"
+            columns |= {f"{name}_{index}": each for index, each in enumerate(mixtures.T, 1)}
+        if (volume := self.log_volume) is not None and (
+            history := self.exponent_history
+        ) is not None:
+            columns["log_volume"] = volume
+            columns |= {f"exponent_{index}": each for index, each in enumerate(history.T, 1)}
+        return pandas.DataFrame(columns)
+
     def __repr__(self) -> str:
         rule = rule_name(self.rule, self.regularizer)
         return f"<Run of {rule} on {self.game!r}, {self.steps:,} steps of {self.step:g}>"
@@ -96,6 +115,8 @@ class Run:
             f"{self.step:g}, game {shape_of(self.game)}",
             f"region (every probability at least {number_text(self.delta)}): {stay}",
         ]
+        if self.times[1] > 1:
+            lines[0] += f", recorded every {self.times[1]:,} steps"
         volume, exponents = self.log_volume, self.exponents
         if volume is None or exponents is None:
             lines.append("log-volume and exponents: not measured")
@@ -111,6 +132,6 @@ class Run:
             )
         if (move := self._learner.step * self._learner.tables.largest) > 1:
             lines.append(
-                f"the step is large (step × payoff gap = {move:.3g}); verdicts are about small steps"
+                f"the step is large (step × payoff gap = {move:.3g}); verdicts assume a small one"
             )
         return "\n".join(lines)

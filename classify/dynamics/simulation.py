@@ -11,7 +11,8 @@ import numpy as np
 
 from classify.criteria.verdicts import RULES
 from classify.dynamics.field import Array
-from classify.dynamics.learner import Learner, first_outside
+from classify.dynamics.learner import Learner
+from classify.dynamics.profiles import first_outside, flat_profile, random_start
 from classify.dynamics.rules import duals_of
 from classify.dynamics.run import Run
 from classify.dynamics.tables import scaled_tables
@@ -32,35 +33,32 @@ _MOST_NUMBERS = 2**28
 _LARGEST_MOVE = 1e12
 
 
-class Recording(NamedTuple):
+class _Recording(NamedTuple):
     """Arrays shaped (starts, times, ...), and each start's first step outside the region."""
 
-    duals: Array
     profiles: Array
     stretches: Array | None
     exits: Array
 
 
-def record(
-    learner: Learner, starts: Array, times: Array, tangent: bool = False, delta: float = 0.0
-) -> Recording:
+def _record(
+    learner: Learner, starts: Array, times: Array, tangent: bool, delta: float
+) -> _Recording:
     """Run from dual `starts`, keeping the states at `times`. An exit past the end means none."""
     steps, free = int(times[-1]), dimension(learner.tables.shape) * tangent
-    duals, profiles = np.empty((2, len(starts), len(times), starts.shape[1]))
+    profiles = np.empty((len(starts), len(times), starts.shape[1]))
     stretches = np.zeros((len(starts), len(times), free))
     total = np.zeros((len(starts), 1, free))
     exits = np.zeros(len(starts), dtype=np.int64)
     for leg in learner.legs(starts, steps, tangent):
-        kept = slice(*np.searchsorted(times, [leg.time, leg.time + leg.profiles.shape[1]]))
-        rows = times[kept] - leg.time
-        duals[:, kept] = leg.duals.take(rows, axis=1)
+        kept, rows = leg.among(times)
         profiles[:, kept] = leg.profiles.take(rows, axis=1)
         if (inside := exits == leg.time).any():
             exits[inside] += first_outside(leg.profiles, delta)[inside]
         if leg.growth is not None:
             sums = np.concatenate([total, leg.growth], axis=1).cumsum(axis=1)
             stretches[:, kept], total = sums.take(rows, axis=1), sums[:, -1:]
-    return Recording(duals, profiles, stretches if tangent else None, exits)
+    return _Recording(profiles, stretches if tangent else None, exits)
 
 
 def simulate(
@@ -125,7 +123,7 @@ def simulate_many(
         return []
     duals = duals_of(np.array(profiles), learner.power)
     times = np.append(np.arange(0, steps, min(every, steps)), steps)
-    recording = record(learner, duals, times, tangent, float(region))
+    recording = _record(learner, duals, times, tangent, float(region))
     for array in (times, *recording):
         if array is not None:
             array.flags.writeable = False
@@ -140,25 +138,11 @@ def simulate_many(
             left_region=int(left) if left <= steps else None,
             _learner=learner,
             _start=duals[index],
-            _duals=recording.duals[index],
             _profiles=recording.profiles[index],
             _stretches=None if recording.stretches is None else recording.stretches[index],
         )
         for index, left in enumerate(recording.exits)
     ]
-
-
-def random_start(
-    shape: Sequence[int], delta: float, depths: Floats, random: np.random.Generator
-) -> Floats:
-    """A flat profile, in which player i is `depths[i]` of the way from the centre to the edge."""
-    mixtures = []
-    for count, depth in zip(shape, depths, strict=True):
-        weights = random.exponential(size=count)
-        weights -= weights.min()
-        edge = delta + (1 - count * delta) * weights / weights.sum() if count > 1 else np.ones(1)
-        mixtures.append((1 - depth) / count + depth * edge)
-    return np.concatenate(mixtures)
 
 
 def _learner(game: Any, rule: str, regularizer: Regularizer, step: object) -> Learner:
@@ -192,7 +176,7 @@ def _carries_tangent(shape: Sequence[int], asked: bool | None) -> bool:
 
 
 def _check_memory(shape: Sequence[int], starts: int, rows: int, tangent: bool) -> None:
-    numbers = starts * sum(shape) * (3 * rows + 4 * tangent * dimension(shape))
+    numbers = starts * sum(shape) * (2 * rows + 4 * tangent * dimension(shape))
     if numbers > _MOST_NUMBERS:
         raise OptionError(
             f"the record would take {numbers // 2**27:,} GiB or more, and the limit is "
@@ -205,7 +189,7 @@ def _read_start(shape: Sequence[int], start: Any, regularizer: Regularizer) -> F
         profile = read_profile(shape, start, "the start")
     except InputError as error:
         raise OptionError(str(error)) from None
-    flat = np.concatenate(profile).astype(np.float64)
+    flat = flat_profile(profile)
     if regularizer.power and flat.min() == 0:
         raise OptionError(
             f"the start needs every probability above 0: with the {regularizer.name} "

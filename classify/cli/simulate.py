@@ -1,0 +1,106 @@
+"""The `simulate` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from classify.cli.shared import Delta, Kind, RegularizerName, Seed
+from classify.errors import OptionError
+
+if TYPE_CHECKING:
+    from classify.games.graphical import AnyGame
+
+_MOST_PROBABILITIES = 2**23
+
+
+def simulate(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="The file of a game.")],
+    kind: Kind = None,
+    second: Annotated[
+        Path | None, typer.Option("--with", metavar="B_FILE", help="The second player's matrix.")
+    ] = None,
+    position: Annotated[
+        int | None, typer.Option(metavar="N", help="Which game of several, counted from 0.")
+    ] = None,
+    rule: Annotated[
+        str, typer.Option(metavar="R", help="mwu or omwu: plain or optimistic FTRL.")
+    ] = "mwu",
+    regularizer: RegularizerName = "entropy",
+    step: Annotated[float, typer.Option(metavar="E", help="The step size.")] = 0.01,
+    steps: Annotated[int, typer.Option(metavar="T", help="How many steps to take.")] = 10_000,
+    start: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MIXTURE",
+            help="One player's first probabilities, as in 0.5,0.3,0.2 or 1/3,2/3. Give it once a "
+            "player. By default the start is drawn from the seed, off the centre.",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    delta: Delta = None,
+    every: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Record every Kth step. By default all, if they fit."),
+    ] = None,
+    tangent: Annotated[
+        bool | None,
+        typer.Option(help="Measure log-volume and exponents. By default, up to 128 dimensions."),
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw an overview: .png, .svg or .pdf.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The record: .csv, .jsonl or .parquet."
+        ),
+    ] = None,
+) -> None:
+    """Run a learning rule on a game, measure its chaos, and draw it."""
+    from classify.dynamics import simulation
+    from classify.files import check_output
+    from classify.reporting.figures import figure_format, save_figure
+    from classify.reporting.run_files import run_format, write_run
+
+    inputs = [path] if second is None else [path, second]
+    if plot is not None:
+        figure_format(check_output(plot, inputs))
+    if output is not None:
+        run_format(check_output(output, inputs))
+    game = _chosen_game(path, kind, second, position)
+    mixtures = [each.split(",") for each in ";".join(start or ()).split(";")]
+    run = simulation.simulate(
+        game,
+        rule,
+        regularizer,
+        step,
+        steps,
+        mixtures if start else None,
+        seed=seed,
+        every=steps * sum(game.shape) // _MOST_PROBABILITIES + 1 if every is None else every,
+        delta=delta,
+        tangent=tangent,
+    )
+    if output is not None:
+        write_run(run, output)
+    if plot is not None:
+        from classify.reporting.overview import overview_figure
+
+        save_figure(overview_figure(run), plot)
+    print(run)
+
+
+def _chosen_game(
+    path: Path, kind: str | None, second: Path | None, position: int | None
+) -> "AnyGame":
+    from classify.formats.reading import load
+
+    if path.is_dir():
+        raise OptionError(f"simulate takes one file, and {path} is a folder")
+    games = load(path, kind, second=second)
+    if position is None and len(games) == 1:
+        return games[0]
+    if position is None or not 0 <= position < len(games):
+        raise OptionError(f"choose a game of {path} with --position, from 0 to {len(games) - 1:,}")
+    return games[position]

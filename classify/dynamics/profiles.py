@@ -1,0 +1,59 @@
+"""Flat profiles: all players' strategies side by side on an array's last axis."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from classify.dynamics.field import Array
+from classify.games.numbers import Floats
+from classify.games.region import Profile
+
+# A start on the region's edge may come back from the dual space a rounding below it.
+_EDGE_SLACK = 1 - 1e-13
+
+
+def flat_profile(profile: Profile) -> Floats:
+    return np.array([share for mixture in profile for share in mixture], dtype=np.float64)
+
+
+def by_player(flat: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+    """Views of each player's part of the last axis."""
+    return tuple(np.split(flat, np.cumsum(shape[:-1]), axis=-1))
+
+
+def centred(duals: Array, shape: Sequence[int]) -> Array:
+    """Cumulative payoffs less each player's mean, which play does not depend on."""
+    means = np.add.reduceat(duals, np.cumsum([0, *shape[:-1]]), axis=-1) / shape
+    result: Array = duals - np.repeat(means, shape, axis=-1)
+    return result
+
+
+def first_outside(profiles: Array, delta: float) -> Array:
+    """For each orbit of (starts, times, d), its first index outside the region, or `times`."""
+    starts, times, size = profiles.shape
+    below = (profiles < delta * _EDGE_SLACK).reshape(starts, -1)
+    first: Array = np.where(below.any(axis=1), below.argmax(axis=1) // size, times)
+    return first
+
+
+def random_start(
+    shape: Sequence[int], delta: float, depths: Floats, random: np.random.Generator
+) -> Floats:
+    """A flat profile, in which player i is `depths[i]` of the way from the centre to the edge."""
+    mixtures = []
+    for count, depth in zip(shape, depths, strict=True):
+        weights = random.exponential(size=count)
+        weights -= weights.min()
+        edge = delta + (1 - count * delta) * weights / weights.sum() if count > 1 else np.ones(1)
+        mixtures.append((1 - depth) / count + depth * edge)
+    return np.concatenate(mixtures)
+
+
+def random_corners(
+    shape: Sequence[int], delta: float, count: int, random: np.random.Generator
+) -> Floats:
+    """Corners of the region, shaped (count, d)."""
+    corners = np.full((count, sum(shape)), delta)
+    for mixtures, size in zip(by_player(corners, shape), shape, strict=True):
+        mixtures[np.arange(count), random.integers(size, size=count)] = 1 - (size - 1) * delta
+    return corners

@@ -1,0 +1,48 @@
+"""All the pictures of one run, on one page."""
+
+from typing import TYPE_CHECKING
+
+from classify.dynamics.run import Run, rule_name
+from classify.games.graphical import shape_of
+from classify.reporting.captions import players_with_a_choice_first
+from classify.reporting.figures import literal, new_figure, style
+from classify.reporting.orbit_plots import plot_cloud, plot_orbit
+from classify.reporting.sign_map import plot_sign_map
+from classify.reporting.time_plots import plot_divergence, plot_log_volume, plot_strategies
+from classify.single import certify
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from classify.result import Result
+
+
+def overview_figure(run: Run, result: "Result | None" = None) -> "Figure":
+    """Six panels: strategies, orbit, sign map, log-volume, nearby orbits and a cloud of starts.
+
+    Without `result`, the game is certified for the run's region and regularizer. Without the
+    tangent map, a second player's strategies take the place of the log-volume.
+    """
+    if result is None:
+        result = certify(run.game, delta=run.delta, regularizer=run.regularizer)
+    first, second = players_with_a_choice_first(run.game)[:2]
+    with style():
+        figure = new_figure(11.5, 7.4)
+        top, bottom = figure.subplots(2, 3)
+        plot_strategies(run, first, top[0])
+        plot_orbit(run, first, top[1])
+        plot_sign_map(result, top[2])
+        if run.log_volume is None:
+            plot_strategies(run, second, bottom[0])
+        else:
+            plot_log_volume(run, result, bottom[0])
+        plot_divergence(run, bottom[1])
+        plot_cloud(run, bottom[2])
+        name = literal(run.game.name or "") or "Game"
+        figure.suptitle(
+            f"{name} ({shape_of(run.game).replace('x', '×')}): {result.verdict} where every "
+            f"probability is at least {float(run.delta):.3g}\n"
+            f"{rule_name(run.rule, run.regularizer)} with step size ε = {run.step:g}",
+            fontsize=11,
+        )
+    return figure
