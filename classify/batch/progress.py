@@ -1,0 +1,31 @@
+"""A progress bar on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar(
+    description: str, total: int | None = None, *, done: int = 0, show: bool = True
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances the bar by a count. It shows only on a terminal."""
+    if not (show and sys.stderr is not None and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    count = "{task.completed:,.0f}" + ("" if total is None else " of {task.total:,.0f}")
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TextColumn(count),
+        progress.TimeElapsedColumn() if total is None else progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    ) as bar:
+        task = bar.add_task(description, total=total, completed=done)
+        yield lambda steps: bar.advance(task, steps)
