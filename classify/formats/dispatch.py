@@ -6,13 +6,18 @@ from pathlib import Path
 
 from classify.errors import InputError
 from classify.formats.arrays import read_npy, read_npz
+from classify.formats.cells import split_table
 from classify.formats.gametracer import read_gametracer
 from classify.formats.gamut import is_gamut, read_gamut
+from classify.formats.grid import read_grid
 from classify.formats.json_games import read_json, read_json_lines
+from classify.formats.long_files import find_long_header, read_long_text, read_parquet
 from classify.formats.lrsnash import read_lrsnash
 from classify.formats.matrices import Item
 from classify.formats.nfg import is_nfg, read_nfg
+from classify.formats.request import Request
 from classify.formats.text import read_text
+from classify.formats.workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -23,18 +28,20 @@ _HEAD = 2**14
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{])')
 
 
-def read_items(path: Path, kind: str | None, matrix_expected: bool) -> Iterator[Item]:
-    """What a file holds. `matrix_expected` says that the user gave `--as` or `--with`."""
+def read_items(path: Path, request: Request) -> Iterator[Item]:
     suffix = path.suffix.lower()
     if suffix == ".npy":
-        yield from read_npy(path, kind)
-    elif suffix == ".npz":
-        yield from read_npz(path, kind)
-    else:
-        yield from _text_items(path, suffix, kind, matrix_expected)
+        return read_npy(path, request.kind)
+    if suffix == ".npz":
+        return read_npz(path, request.kind)
+    if suffix == ".parquet":
+        return read_parquet(path)
+    if suffix in _WORKBOOKS:
+        return read_workbook(path, request)
+    return _text_items(path, suffix, request)
 
 
-def _text_items(path: Path, suffix: str, kind: str | None, matrix_expected: bool) -> Iterator[Item]:
+def _text_items(path: Path, suffix: str, request: Request) -> Iterator[Item]:
     head = read_text(path, _HEAD)
     if suffix == ".efg" or head.startswith("EFG "):
         raise InputError("is a game in extensive form; export its strategic form as .nfg")
@@ -48,8 +55,9 @@ def _text_items(path: Path, suffix: str, kind: str | None, matrix_expected: bool
         yield read_gamut(read_text(path))
     elif suffix == ".gam":
         yield read_gametracer(read_text(path))
+    elif header := find_long_header(head):
+        yield from read_long_text(path, header)
     else:
         text = read_text(path)
-        game = None if suffix in (".csv", ".tsv") else read_lrsnash(text, matrix_expected)
-        if game:
-            yield game
+        game = None if suffix in (".csv", ".tsv") else read_lrsnash(text, request)
+        yield game or read_grid(split_table(text), request)

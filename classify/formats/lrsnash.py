@@ -2,6 +2,7 @@
 
 import re
 
+from classify.formats.request import Request
 from classify.formats.text import at
 from classify.formats.words import read_payoff_list
 from classify.games.game import Game
@@ -10,11 +11,11 @@ from classify.games.shapes import check_shape
 _HEADER = re.compile(r"\s*+([1-9][0-9]{0,17})[^\S\n]++([1-9][0-9]{0,17})[^\S\n]*+\n")
 
 
-def read_lrsnash(text: str, matrix_expected: bool) -> Game | None:
+def read_lrsnash(text: str, request: Request) -> Game | None:
     """The game, or None if the text is not laid out for lrsnash.
 
     A matrix of two columns can start with two counts by chance. With no blank line to set them
-    apart, `matrix_expected` decides.
+    apart, it is a matrix if the user gave --as or --with.
     """
     if not (header := _HEADER.match(text)):
         return None
@@ -24,7 +25,11 @@ def read_lrsnash(text: str, matrix_expected: bool) -> Game | None:
     set_apart = widths[0] == 0 and not double_spaced
     fits = sum(widths) == 2 * shape[0] * shape[1]
     if not set_apart:
-        if set(widths) <= {0, 2} and (matrix_expected or not fits):
+        two_columns = set(widths) <= {0, 2}
+        if two_columns and fits and request.matrix_expected:
+            request.warn("read as one matrix; for lrsnash input, put a blank line after the counts")
+            return None
+        if two_columns and not fits:
             return None
         if not fits and set(widths) - {0} != {shape[1]}:
             return None

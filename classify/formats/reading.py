@@ -23,6 +23,7 @@ from classify.formats.matrices import (
     paired,
     paired_games,
 )
+from classify.formats.request import Request
 from classify.formats.text import at
 from classify.games.graphical import AnyGame
 from classify.games.stack import Entry, Stack, Unreadable
@@ -127,16 +128,16 @@ def _guarded(path: Path, options: ReadOptions) -> Iterator[Entry]:
 
 
 def _items(path: Path, options: ReadOptions) -> Iterator[Item]:
-    matrix_expected = options != ReadOptions()
+    request = Request(str(path), options.kind, matrix_expected=options != ReadOptions())
     if path.is_file():
-        yield from read_items(path, options.kind, matrix_expected)
+        yield from read_items(path, request)
         return
     # Readers look at a file more than once, which a pipe does not allow.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, f"piped{path.suffix}")
         with path.open("rb") as pipe, copy.open("wb") as spool:
             shutil.copyfileobj(pipe, spool)
-        yield from read_items(copy, options.kind, matrix_expected)
+        yield from read_items(copy, request)
 
 
 def _completed(items: Iterator[Item], kind: str | None) -> Iterator[Entry]:

@@ -1,0 +1,93 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from classify.errors import InputError
+from classify.formats.cells import Sheet, as_rows
+from classify.formats.grid import read_grid
+from classify.formats.long_files import is_long_header, read_long_rows
+from classify.formats.margins import has_payoffs
+from classify.formats.matrices import Item, Matrix, paired
+from classify.formats.request import Request
+from classify.formats.text import at
+from classify.games.game import Game
+from classify.games.numbers import quoted
+from classify.games.stack import Unreadable
+
+
+def read_workbook(path: Path, request: Request) -> Iterator[Item]:
+    """Each sheet that holds whole games gives them. Two sheets of one matrix each are A and B."""
+    sheets = _sheets(path, request)
+    matrices: dict[str, Matrix] = {}
+    failed = False
+    for name, sheet in sheets.items():
+        try:
+            with at(f"sheet {quoted(name)}"):
+                if any(is_long_header(row.cells) for row in sheet.rows[:50]):
+                    yield from read_long_rows(sheet)
+                    continue
+                source = f"{request.source}: sheet {quoted(name)}"
+                table = read_grid(sheet, replace(request, source=source))
+        except InputError as error:
+            failed = True
+            yield Unreadable(str(error), name if len(sheets) > 1 else None)
+            continue
+        if isinstance(table, Game):
+            table.name = name if len(sheets) > 1 else None
+            yield table
+        else:
+            matrices[name] = table
+    # Beside a sheet that could not be read, a matrix may be half of a game.
+    if matrices and not failed:
+        yield _combined(matrices, request)
+
+
+def _combined(matrices: dict[str, Matrix], request: Request) -> Game | Matrix:
+    names = list(matrices)
+    if len(names) == 1:
+        return matrices[names[0]]
+    if len(names) > 2:
+        raise InputError(
+            f"the sheets {quoted(names)} each hold a matrix; keep one, or two for A and B"
+        )
+    if [name.strip().lower() for name in names] == ["b", "a"]:
+        names.reverse()
+    if request.matrix_expected:
+        request.warn(f"read the sheets {quoted(names)} as A and B of one game")
+    with at(f"sheets {quoted(names)}"):
+        return paired(*(matrices[name] for name in names))
+
+
+def _sheets(path: Path, request: Request) -> dict[str, Sheet]:
+    """The visible sheets that hold numbers."""
+    import python_calamine as calamine
+
+    sheets = {}
+    try:
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            for about in book.sheets_metadata:
+                if about.typ != calamine.SheetTypeEnum.WorkSheet:
+                    continue
+                if about.visible != calamine.SheetVisibleEnum.Visible:
+                    request.warn(f"left out the hidden sheet {quoted(about.name)}")
+                    continue
+                values = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                lines = ([_cell_text(value) for value in line] for line in values)
+                sheet = Sheet(list(as_rows(enumerate(lines, 1))), None)
+                if any(map(has_payoffs, sheet.rows)):
+                    sheets[about.name] = sheet
+                elif sheet.rows:
+                    request.warn(f"left out the sheet {quoted(about.name)}, which has no numbers")
+    except calamine.CalamineError as error:
+        raise InputError(f"is not a workbook that can be read: {error}") from None
+    return sheets
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        # Spreadsheets turn a typed 1/2 into a date.
+        return f"the date {value}"
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
