@@ -129,7 +129,7 @@ def read_game(record: Any) -> Game:
 
 def _read_power(name: Any) -> Fraction:
     """The s for which the regularizer has weights x**s."""
-    powers = {"entropy": 1, "log-barrier": 2, "euclidean": 0, "tsallis": Fraction(3, 2)}
+    powers = {"entropy": "1", "log-barrier": "2", "euclidean": "0", "tsallis": "3/2"}
     _require(isinstance(name, str), "the regularizer must be a string")
     if name in powers:
         return Fraction(powers[name])

@@ -6,6 +6,7 @@ from typing import Any
 
 from classify.certificates import checker
 from classify.errors import CertificateError
+from classify.games.shapes import shape_text
 
 
 def verify(certificate: Any, game: Any = None) -> bool:
@@ -16,13 +17,31 @@ def verify(certificate: Any, game: Any = None) -> bool:
     """
     if certificate is None:
         raise CertificateError("there is no certificate: an undecided result has none")
-    try:
-        proven = checker.check(_parsed(certificate))
-    except checker.Refusal as refusal:
-        raise CertificateError(str(refusal)) from None
+    _, proven = _checked(certificate)
     if game is not None and not _same_game(proven, game):
         raise CertificateError("the certificate is valid, but it is about another game")
     return True
+
+
+def proven_claim(certificate: Any) -> str:
+    """Check a certificate, and say in one line what it proves."""
+    record, game = _checked(certificate)
+    name = record["game"].get("name")
+    claim = [f"{record['verdict']} at delta {record['delta']}"]
+    if record["regularizer"] != "entropy":
+        claim.append(f"regularizer {record['regularizer']}")
+    if record["rate"] is not None:
+        claim.append(f"rate {record['rate']}")
+    shape = shape_text(game.shape) if "payoffs" in record["game"] else "graphical"
+    return f"{name if isinstance(name, str) else 'a game'} ({shape}) is {', '.join(claim)}"
+
+
+def _checked(certificate: Any) -> tuple[Any, checker.Game]:
+    try:
+        record = _parsed(certificate)
+        return record, checker.check(record)
+    except checker.Refusal as refusal:
+        raise CertificateError(str(refusal)) from None
 
 
 def _parsed(certificate: Any) -> Any:

@@ -1,5 +1,6 @@
 """The `chaos-classify` command: its subcommands, and how failures become exit statuses."""
 
+import io
 import logging
 import os
 import sys
@@ -9,7 +10,13 @@ from typing import Annotated, Any
 import typer
 
 import classify
+from classify.cli.certify import certify
+from classify.cli.generate import generate
+from classify.cli.measure import measure
+from classify.cli.simulate import simulate
+from classify.cli.verify import verify
 from classify.errors import ClassifyError, OptionError
+from classify.reporting.text import printable
 
 app = typer.Typer(
     help="Prove whether MWU, optimistic MWU or FTRL is Lyapunov chaotic in a game.",
@@ -19,6 +26,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+for _command in (certify, verify, simulate, measure, generate):
+    app.command()(_command)
 
 
 def _show_version(asked: bool) -> None:
@@ -37,16 +46,18 @@ def _global_options(
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {printable(str(message))}", file=sys.stderr)
 
 
 def _fail(message: object, status: int) -> None:
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {printable(str(message))}", file=sys.stderr)
     sys.exit(status)
 
 
 def main() -> None:
     """Exit with 0 if all was done, 1 if some input or evidence was bad, 2 for a wrong call."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.showwarning = _show_warning
     log = logging.getLogger("classify")
     log.setLevel(logging.INFO)

@@ -89,7 +89,7 @@ def _to_pairs(
 def _subtract_pair(
     game: Array, i: int, k: int, shape: Array, delta: Any, places: Array, work: Array, out: Array
 ) -> None:
-    """Subtract the polar form of tr(Σᵢ Uᵢ Σ_k U_kᵀ), which is linear in the products uᵢ(s)u_k(t)."""
+    """Subtract the polar form of tr(Σᵢ Uᵢ Σ_k U_kᵀ), linear in the products uᵢ(s)u_k(t)."""
     profiles = game.shape[1]
     size = profiles * profiles
     for s in range(profiles):

@@ -52,7 +52,7 @@ class Conditioned:
         strategic = (block.unit for block in self.blocks if block.floats.any())
         self.unit = max(strategic, default=Fraction(1))
         for block in self.blocks:
-            block.floats[0] *= float(min(block.unit / self.unit, 1))
+            block.floats[0] *= float(min(block.unit / self.unit, Fraction(1)))
 
     @cached_property
     def blocks_of(self) -> list[list[Block]]:

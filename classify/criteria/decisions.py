@@ -68,11 +68,11 @@ class Columns(NamedTuple):
     balance: Floats  # Not reported: a certificate needs the corner bound's parameter.
 
     def store(self, index: int, decision: Decision) -> None:
-        for name, column in zip(self._fields, self, strict=True):
+        for name, column in self._asdict().items():
             column[index] = getattr(decision, name)
 
     def decision(self, index: int) -> Decision:
-        row = {name: column[index].item() for name, column in zip(self._fields, self, strict=True)}
+        row = {name: column[index].item() for name, column in self._asdict().items()}
         return Decision(
             **row, exact_rate=None if math.isnan(row["rate"]) else Fraction(row["rate"])
         )

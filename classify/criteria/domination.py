@@ -184,7 +184,7 @@ class DominationTest:
         first, second = self._game
         if first.any() and second.any() and not np.array_equal(first, -sign * second):
             slack = tuple(
-                float(min(Fraction(FRAGILE) * size / each.unit, 8))
+                float(min(Fraction(FRAGILE) * size / each.unit, Fraction(8)))
                 for size, each in zip(self._sizes, self._scaled, strict=True)
             )
             space = sort_space(*first.shape)

@@ -76,7 +76,7 @@ def _by_edge_bounds(
 ) -> Finding | None:
     """Let the edges in a family pay for the rest."""
     for verdict, sign in SIGNS.items():
-        total = sum((each.exact_rate or 0 for each in edges if each.verdict == verdict), Fraction())
+        total = Fraction(sum(each.exact_rate or 0 for each in edges if each.verdict == verdict))
         for edge, decision in zip(game.edges.values(), edges, strict=True):
             if total > 0 and decision.verdict not in (verdict, NEUTRAL):
                 total += opposed_bound(edge, edge_question(edge, question), sign)[0]

@@ -50,7 +50,8 @@ def _solve(table: Floats, shape: tuple[int, ...]) -> list[Floats] | None:
 
 def _factors(blocks: Floats) -> NDArray[np.int64]:
     values, vectors = np.linalg.eigh(blocks)
-    return np.rint(vectors * np.sqrt(np.clip(values, 0, 1e6))[:, None] * _GRID).astype(np.int64)
+    roots: Floats = vectors * np.sqrt(np.clip(values, 0, 1e6))[:, None]
+    return np.rint(roots * _GRID).astype(np.int64)
 
 
 def semidefinite_bound(

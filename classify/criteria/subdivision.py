@@ -222,7 +222,7 @@ def _subdivide_regions(
 
 
 def subdivide(shape: tuple[int, ...], roots: Array, noises: Array, budget: int) -> Outcomes:
-    """Decide the sign of C from each game's root coefficients: floats, or Fractions with noise 0."""
+    """The sign of C from each game's root coefficients: floats, or Fractions with noise 0."""
     count, size = roots.shape
     layout = _layout(shape)
     most_cells = min(budget // cell_cost(shape), _MOST_CELLS)

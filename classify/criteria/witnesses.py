@@ -22,7 +22,7 @@ _WEIGHT_SLACK = Fraction(32, 10**40)
 
 
 class Witnesses:
-    """Collects a point with C ≤ 0 and one with C ≥ 0. They refute both families once one is strict."""
+    """A point with C ≤ 0 and one with C ≥ 0, which refute both families once one is strict."""
 
     def __init__(self, game: AnyGame, question: Question) -> None:
         self._game, self._question = game, question
