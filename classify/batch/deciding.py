@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from classify.batch.chunks import Costs, Sort, sort_of
 from classify.batch.digits import rounded_stack
-from classify.batch.rows import TEXTS, Rows, blank_rows, joined, runs_of
+from classify.batch.rows import TEXTS, Rows, Runs, blank_rows, joined, runs_of
 from classify.batch.sources import Draw, Piece
 from classify.criteria.cascade import decide_stack
 from classify.criteria.decisions import Columns, empty_columns, exponent_bound
@@ -77,8 +77,10 @@ class Decider:
                 yield stack
                 return
         for single in _singles(entry) if isinstance(entry, Stack) else [entry]:
-            keep = self._digits is None or isinstance(single, Unreadable)
-            yield single if keep else single.rounded(self._digits)  # type: ignore[union-attr, arg-type]
+            if self._digits is None or isinstance(single, Unreadable):
+                yield single
+            else:
+                yield single.rounded(self._digits)
 
     def _charge(self, sort: Sort, games: int, started: float) -> None:
         before, seconds = self.costs.get(sort, (0, 0.0))
@@ -89,7 +91,7 @@ class Decider:
         arrays, errors = self._decide_stack(stack)
         arrays["position"] = np.arange(stack.position, stack.position + count, dtype=np.int64)
         regularizer = self._settings.regularizer.name
-        texts = {
+        texts: dict[str, Runs] = {
             "game_name": runs_of(stack.names) if stack.names else [(None, count)],
             "game_shape": [(shape_text(stack.shape), count)],
             "source": [(stack.source, count)],
@@ -130,7 +132,8 @@ class Decider:
 
     def _single_rows(self, singles: Sequence[Single], first_row: int) -> Rows:
         """Games of one shape are stacked, wherever they stand among the others."""
-        arrays, errors = blank_rows(len(singles)).arrays, {}
+        arrays = blank_rows(len(singles)).arrays
+        errors: dict[int, str] = {}
         groups: dict[Sort, list[int]] = defaultdict(list)
         for index, single in enumerate(singles):
             groups[sort_of(single)].append(index)
@@ -153,7 +156,7 @@ class Decider:
         arrays["position"][:] = [single.position or 0 for single in singles]
         return Rows(arrays, self._single_texts(singles, errors))
 
-    def _single_texts(self, singles: Sequence[Single], errors: dict[int, str]) -> dict[str, Any]:
+    def _single_texts(self, singles: Sequence[Single], errors: dict[int, str]) -> dict[str, Runs]:
         regularizer = self._settings.regularizer.name
         rows = [
             (

@@ -98,7 +98,7 @@ class Files(Source):
     def __init__(self, paths: Sequence[Any], options: ReadOptions) -> None:
         self.files, self.skipped = find_files(paths)
         self.inputs = self.files + ([] if options.second is None else [Path(options.second)])
-        self._options = options
+        self.paths, self.options = [os.fspath(path) for path in paths], options
         self._begun: Marked | None = None
 
     def lone_entry(self) -> AnyGame | Unreadable | None:
@@ -117,7 +117,7 @@ class Files(Source):
             if path.is_fifo() or path.is_char_device():
                 return None
             digest = file_digest(path, digest)
-        return [len(self.files), digest, self._options.kind]
+        return [len(self.files), digest, self.options.kind]
 
     def _read(self, start: Mark) -> Marked:
         if self._begun is not None:
@@ -126,7 +126,7 @@ class Files(Source):
             return
         for part in range(start.part, len(self.files)):
             games = 0
-            for entry in read_entries(self.files[part], self._options):
+            for entry in read_entries(self.files[part], self.options):
                 yield Mark(part, games), entry
                 games += length(entry)
 

@@ -3,29 +3,30 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from decimal import ROUND_FLOOR, Context
 from typing import Any
 
 from classify.batch.sample import Checked
 from classify.batch.summary import Summary
 from classify.reporting.text import printable
 
-MEANINGS = {
+_MEANINGS = {
     "mwu-chaotic": "{plain} expands volume throughout the region, and {optimistic} contracts it",
     "omwu-chaotic": "{optimistic} expands volume throughout the region, and {plain} contracts it",
     "neutral": "neither rule changes volume, to second order in the step",
-    "indefinite": "volume does not grow throughout the region; this does not mean stable",
+    "indefinite": "neither rule expands volume in all of the region, which does not mean stable",
     "undecided": "nothing was proven either way",
     "error": "unreadable, or δ is too large for the game",
 }
-FRAGILE = "on a difference small enough to be float error; --digits 12 would round it away"
 HEADINGS = ("game", "shape", "delta", "verdict", "method", "rate", "domination", "lp")
 
+_STATUSES = ("confirmed", "inconclusive", "contradicted")
 _LONGEST_NAME = 44
 
 
 def meaning(verdict: str, regularizer: str) -> str:
     plain, optimistic = ("MWU", "OMWU") if regularizer == "entropy" else ("FTRL", "optimistic FTRL")
-    return MEANINGS[verdict].format(plain=plain, optimistic=optimistic)
+    return _MEANINGS[verdict].format(plain=plain, optimistic=optimistic)
 
 
 def counted(count: int, noun: str = "game") -> str:
@@ -43,8 +44,6 @@ def cells(row: dict[str, Any]) -> tuple[str, ...]:
 
 def _rounded_down(bound: float) -> str:
     """Three digits that are still a lower bound."""
-    from decimal import ROUND_FLOOR, Context
-
     return f"{float(Context(3, ROUND_FLOOR).create_decimal(repr(bound))):.3g}"
 
 
@@ -55,7 +54,7 @@ def label(name: str | None, source: str | None, position: int | None) -> str:
 
 def table_lines(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
     """With a column for the file, if the games come from several."""
-    table = [HEADINGS]
+    table: list[tuple[str, ...]] = [HEADINGS]
     for row in rows:
         name = label(row["game_name"], None, row["position"])
         short = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
@@ -90,21 +89,24 @@ def count_lines(summary: Summary, regularizer: str) -> Iterator[str]:
             if games
         ]
     )
-    if fragile := summary.count(fragile=True):
-        yield f"* Fragile: {counted(fragile, 'result')} hang{'s' * (fragile == 1)} {FRAGILE}."
+    if summary.count(fragile=True):
+        yield f"* {fragile_note(summary)}"
 
 
-def confirmation_counts(checked: Sequence[Checked]) -> str:
-    statuses = Counter(confirmation.status.value for _, confirmation in checked)
-    return ", ".join(
-        f"{statuses[status]:,} {status}" for status in ("confirmed", "inconclusive", "contradicted")
-    )
+def fragile_note(summary: Summary) -> str:
+    games = counted(summary.count(fragile=True))
+    return f"Fragile: in {games}, a result hangs on what may be float error. Try --digits 12."
+
+
+def confirmation_counts(checked: Sequence[Checked], seed: int) -> str:
+    found = Counter(confirmation.status.value for _, confirmation in checked)
+    counts = ", ".join(f"{found[status]:,} {status}" for status in _STATUSES)
+    return f"Simulated {counted(len(checked), 'decided game')}, sampled with seed {seed}: {counts}."
 
 
 def confirmation_lines(checked: Sequence[Checked], seed: int) -> Iterator[str]:
     """The counts, and every game that was not confirmed."""
-    sample = counted(len(checked), "decided game")
-    yield f"Simulation of {sample}, sampled with seed {seed}: {confirmation_counts(checked)}."
+    yield confirmation_counts(checked, seed)
     for result, confirmation in checked:
         if confirmation.status != "confirmed":
             name = label(result.game_name, result.source, result.position)
