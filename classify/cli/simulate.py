@@ -69,7 +69,7 @@ def simulate(
     if output is not None:
         run_format(check_output(output, inputs))
     game = _chosen_game(path, kind, second, position)
-    mixtures = [each.split(",") for each in ";".join(start or ()).split(";")]
+    mixtures = [each.replace(",", " ").split() for each in ";".join(start or ()).split(";")]
     run = simulation.simulate(
         game,
         rule,

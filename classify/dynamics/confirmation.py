@@ -28,7 +28,7 @@ _OPERATIONS = 200_000_000
 
 SIGNS = {Verdict.MWU_CHAOTIC: 1, Verdict.OMWU_CHAOTIC: -1, Verdict.NEUTRAL: 0}
 _START, _CORNER, _LOW, _HIGH = "start", "boundary point", "low witness", "high witness"
-_UNDER_ROUNDING = "the signal is under rounding at every step size small enough to judge by"
+_UNCLEAR = "the signal is under rounding before any step size makes it match the prediction"
 
 
 class Status(StrEnum):
@@ -153,7 +153,7 @@ def _across_region(
         return Status.INCONCLUSIVE, "the stay in the region is too short at every step size", probes
     clear = min(sum(probe.agrees is True for probe in orbit) for orbit in orbits)
     if 2 * clear < count:
-        return Status.INCONCLUSIVE, _UNDER_ROUNDING, probes
+        return Status.INCONCLUSIVE, _UNCLEAR, probes
     expands, contracts = (rule_name(rule, result.regularizer) for rule in RULES[:: sign or 1])
     finding = f"{expands} expands volume and {contracts} contracts it, as predicted,"
     if sign == 0:
@@ -187,7 +187,7 @@ def _at_witnesses(
     if against := [probe for probe in probes if probe.agrees is False]:
         return Status.CONTRADICTED, _objection(against[0], result), probes
     if [probe.agrees for probe in probes] != [True, True] or findings == ["keeps", "keeps"]:
-        return Status.INCONCLUSIVE, f"at a witness, {_UNDER_ROUNDING}", probes
+        return Status.INCONCLUSIVE, f"at a witness, {_UNCLEAR}", probes
     rule = rule_name("mwu", result.regularizer)
     reason = f"{rule} {findings[0]} volume at one witness and {findings[1]} it at the other"
     return Status.CONFIRMED, reason, probes

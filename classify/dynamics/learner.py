@@ -16,6 +16,8 @@ from classify.games.volume import float_rates
 _LEG_NUMBERS = 2**16
 _LEG_OPERATIONS = 50_000_000
 _PREDICTION_NUMBERS = 2**22
+# The optimistic rule's first two steps are exceptions to its growth.
+WARM_UP = 2
 
 
 @dataclass(frozen=True, eq=False)

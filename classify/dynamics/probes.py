@@ -13,7 +13,7 @@ from itertools import combinations
 
 import numpy as np
 
-from classify.dynamics.learner import Learner
+from classify.dynamics.learner import WARM_UP, Learner
 from classify.dynamics.profiles import first_outside
 from classify.dynamics.rules import duals_of
 from classify.dynamics.tables import Tables, scaled_tables
@@ -27,8 +27,6 @@ _STEPS = [2.0**-halvings for halvings in range(4, 21)]
 # The share of a measurement, or for a claim of no growth the share of ε², that its error may be.
 _AGREEMENT = 0.05
 _FLATNESS = 1e-3
-# The optimistic rule's first two steps are exceptions to its growth.
-_WARM_UP = 2
 SHORTEST_STAY = 4
 
 
@@ -143,7 +141,7 @@ class Bench:
         return [found[index] for index in sorted(found)]
 
     def _read(self, learner: Learner, duals: Floats, steps: int) -> list[_Reading | None]:
-        skipped = _WARM_UP * learner.optimistic
+        skipped = WARM_UP * learner.optimistic
         legs = list(learner.legs(duals, skipped + steps, tangent=True))
         profiles = np.concatenate([leg.profiles for leg in legs], axis=1)[:, :-1]
         growth = np.concatenate([leg.growth for leg in legs if leg.growth is not None], axis=1)

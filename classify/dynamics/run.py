@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,9 @@ from classify.games.numbers import Floats, number_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+# Below this change of cumulative payoffs in a whole run, play looks constant.
+_LEAST_TRAVEL = 1e-6
 
 
 def player_number(game: AnyGame, player: int) -> int:
@@ -57,7 +61,7 @@ class Run:
         """Each player's mixtures, shaped (times, n_i)."""
         return by_player(self._profiles, self.game.shape)
 
-    @property
+    @cached_property
     def log_volume(self) -> Floats | None:
         """log |det ∂pᵗ/∂p⁰|, measured from the tangent map."""
         return None if self._stretches is None else self._stretches.sum(axis=1)
@@ -67,7 +71,7 @@ class Run:
         """The d finite-time Lyapunov exponents, per step, largest first. One a player is 0."""
         return None if self._stretches is None else self._spectra(self._stretches[-1:], -1)[0]
 
-    @property
+    @cached_property
     def exponent_history(self) -> Floats | None:
         """The exponents of the run up to each recorded step, shaped (times, d)."""
         return None if self._stretches is None else self._spectra(self._stretches, 0)
@@ -94,9 +98,8 @@ class Run:
         for player, mixtures in enumerate(self.strategies):
             name = f"x{player_number(self.game, player)}"
             columns |= {f"{name}_{index}": each for index, each in enumerate(mixtures.T, 1)}
-        if (volume := self.log_volume) is not None and (
-            history := self.exponent_history
-        ) is not None:
+        volume, history = self.log_volume, self.exponent_history
+        if volume is not None and history is not None:
             columns["log_volume"] = volume
             columns |= {f"exponent_{index}": each for index, each in enumerate(history.T, 1)}
         return pandas.DataFrame(columns)
@@ -110,9 +113,10 @@ class Run:
             stay = "never left"
         else:
             stay = f"left at step {self.left_region:,}" if self.left_region else "started outside"
+        name = f"{self.game.name!r}" if self.game.name else "a game"
         lines = [
-            f"{rule_name(self.rule, self.regularizer)}, {self.steps:,} steps of size "
-            f"{self.step:g}, game {shape_of(self.game)}",
+            f"{rule_name(self.rule, self.regularizer)} on {name} ({shape_of(self.game)}): "
+            f"{self.steps:,} step{'s' * (self.steps > 1)} of size {self.step:g}",
             f"region (every probability at least {number_text(self.delta)}): {stay}",
         ]
         if self.times[1] > 1:
@@ -130,8 +134,17 @@ class Run:
                 f"finite-time exponents, per step: largest {exponents[0]:+.3g}, "
                 f"smallest {exponents[-1]:+.3g}"
             )
-        if (move := self._learner.step * self._learner.tables.largest) > 1:
-            lines.append(
-                f"the step is large (step × payoff gap = {move:.3g}); verdicts assume a small one"
-            )
+        if caveat := step_caveat(self):
+            lines.append(caveat)
         return "\n".join(lines)
+
+
+def step_caveat(run: Run) -> str | None:
+    """A warning, if the step size does not suit the size of the payoffs."""
+    gap = run._learner.tables.largest
+    move = run._learner.step * gap
+    if move > 1:
+        return f"the step is large (step × payoff gap = {move:.3g}); verdicts assume a small one"
+    if gap and move * run.steps < _LEAST_TRAVEL:
+        return f"the step is tiny (step × payoff gap = {move:.3g}), so play hardly moves"
+    return None

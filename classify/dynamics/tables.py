@@ -41,8 +41,12 @@ class Tables:
 
 
 def gains(tensor: Exacts, player: int) -> Exacts:
-    """Payoffs less those of the player's first strategy, which changes no rule's play."""
-    return tensor - tensor.take([0], axis=player)
+    """Payoffs less those of the player's best reply, which changes no rule's play.
+
+    Less a fixed strategy's, a huge penalty on that one would round the others' differences away.
+    """
+    result: Exacts = tensor - tensor.max(axis=player, keepdims=True)
+    return result
 
 
 def scaled_tables(

@@ -50,7 +50,7 @@ def _move_mixtures(offsets: Array, weights: Array, frame: Array) -> None:
             for row in range(first + 1, last):
                 total += weights[row]
                 mean += weights[row] * frame[_MAP, row, block]
-            mean = mean / total
+            mean = mean * (1 / total)
             for row in range(first, last):
                 frame[_MOVED, row, block] = weights[row] * (frame[_MAP, row, block] - mean)
                 frame[_NOW, row, block] = 0.0
@@ -87,7 +87,7 @@ def _step(offsets: Array, frame: Array, gain: float, lag: float) -> None:
                 entry = frame[_MAP, row, block] + (gain * now - lag * frame[_BEFORE, row, block])
                 frame[_MAP, row, block], frame[_BEFORE, row, block] = entry, now
                 total += entry
-            mean = total / (last - first)
+            mean = total * (1 / (last - first))
             for row in range(first, last):
                 frame[_MAP, row, block] = frame[_MAP, row, block] - mean
 
@@ -110,7 +110,7 @@ def _orthonormalize(frame: Array, entries: Array, matrices: int, lengths: Array)
         for finished in range(own * WIDTH, column + 1):
             entries[_MOVED, 0, finished] = 0.0
         for block in range(own, blocks):
-            share = frame[_MOVED, 0, block] / square
+            share = frame[_MOVED, 0, block] * (1 / square)
             for matrix in range(matrices):
                 for row in range(rows):
                     part = entries[matrix, row, column] * share

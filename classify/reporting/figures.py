@@ -39,7 +39,8 @@ _STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.formatter.limits": (-3, 6),
+    "axes.formatter.limits": (-5, 6),
+    "axes.formatter.use_mathtext": True,
     "legend.fontsize": 8,
     "legend.frameon": False,
     "lines.linewidth": 1.3,
@@ -97,8 +98,12 @@ def figure_format(path: PathLike) -> str:
     return suffix
 
 
-def save_figure(figure: "Figure", path: PathLike, dpi: int = 150) -> None:
-    """Write a figure as PNG, SVG or PDF, by the suffix. The file appears whole or not at all."""
+def save_figure(figure: "Figure | Axes", path: PathLike, dpi: int = 150) -> None:
+    """Write a figure, or the one that holds some axes, as PNG, SVG or PDF, by the suffix.
+
+    The file appears whole or not at all.
+    """
     suffix = figure_format(path)
+    whole: Any = figure.figure
     with style(), atomic(path) as draft:
-        figure.savefig(draft, format=suffix, dpi=dpi, metadata=_METADATA[suffix])
+        whole.figure.savefig(draft, format=suffix, dpi=dpi, metadata=_METADATA[suffix])

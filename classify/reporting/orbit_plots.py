@@ -11,13 +11,16 @@ from classify.games.numbers import Floats
 from classify.options import whole_number
 from classify.reporting.captions import (
     REGION_STYLE,
+    SMOOTH_TURN,
     checked_player,
+    label_steps,
     legend_below,
+    logarithmic_from,
     player_name,
     players_with_a_choice_first,
     strategy_name,
 )
-from classify.reporting.figures import BLACK, BLUE, MARKERS, ORANGE, axes_or_new, style
+from classify.reporting.figures import BLACK, BLUE, GREY, MARKERS, ORANGE, axes_or_new, style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,8 +69,8 @@ def _triangle(ax: "Axes", run: Run, player: int) -> tuple[Floats, Floats]:
     count, shown = run.game.shape[player], _most_varied(run, player, 2)
     names = [strategy_name(run.game, player, strategy) for strategy in shown]
     names.append(strategy_name(run.game, player, 2) if count == 3 else f"the other {count - 2:,}")
-    ax.fill(*_TRIANGLE.T, fill=False, linewidth=0.8, zorder=3)
-    places = ((0, -4, "left", "top"), (0, -4, "right", "top"), (0, 3, "center", "bottom"))
+    ax.fill(*_TRIANGLE.T, fill=False, linewidth=0.8, edgecolor=GREY, zorder=0.5)
+    places = ((0, -4, "left", "top"), (0, -4, "right", "top"), (0, 5, "center", "bottom"))
     for name, vertex, (*offset, across, up) in zip(names, _TRIANGLE, places, strict=True):
         shift: Any = offset
         ax.annotate(name, vertex, shift, textcoords="offset points", ha=across, va=up)
@@ -104,26 +107,29 @@ def _square(ax: "Axes", run: Run, players: tuple[int, int]) -> tuple[Floats, Flo
 def _draw_path(ax: "Axes", points: Floats, run: Run) -> None:
     from matplotlib import colormaps
     from matplotlib.collections import LineCollection
-    from matplotlib.colors import ListedColormap, Normalize
-    from matplotlib.ticker import MaxNLocator
+    from matplotlib.colors import ListedColormap, Normalize, SymLogNorm
 
-    rows = np.unique(np.linspace(0, len(points) - 1, _MOST_POINTS).astype(int))
+    turn = logarithmic_from(run)
+    norm = SymLogNorm(turn, SMOOTH_TURN, 0, run.steps) if turn else Normalize(0, run.steps)
+    # Evenly along the scale of colours, so that a short stay keeps its share of the points.
+    wanted = np.rint(norm.inverse(np.linspace(0, 1, _MOST_POINTS)))
+    rows = np.unique(np.searchsorted(run.times, wanted))
     points, times = points[rows], run.times[rows]
     # Viridis darkens evenly in grey too; its lightest end is lost on white.
     colors = ListedColormap(colormaps["viridis"](np.linspace(0.85, 0, 64)))
-    shading: dict[str, Any] = {"cmap": colors, "norm": Normalize(0, run.steps), "rasterized": True}
+    shading: dict[str, Any] = {"cmap": colors, "norm": norm, "rasterized": True}
     path: Any
     if np.abs(np.diff(points, axis=0)).max() > 0.1:
         # Lines between distant points would cross places where the orbit never was.
-        path = ax.scatter(points[:, 0], points[:, 1], c=times, s=2, linewidths=0, **shading)
+        path = ax.scatter(points[:, 0], points[:, 1], c=times, s=4, lw=0, zorder=3.5, **shading)
     else:
         segments: Any = np.stack([points[:-1], points[1:]], axis=1)
         path = LineCollection(
             segments, array=times[1:], linewidths=0.8, capstyle="round", **shading
         )
         ax.add_collection(path)
-    bar = ax.figure.colorbar(path, cax=ax.inset_axes((1.05, 0.1, 0.04, 0.8)), label="step")
-    bar.locator = MaxNLocator(4, integer=True)
+    bar = ax.figure.colorbar(path, cax=ax.inset_axes((1.05, 0.1, 0.04, 0.8)))
+    label_steps(bar.ax.yaxis, run.steps, turn)
 
 
 def plot_cloud(
@@ -144,9 +150,9 @@ def plot_cloud(
     if steps is None:
         count = min(count, max(_CLOUD_NUMBERS // sum(run.game.shape), 10))
         affordable = _CLOUD_OPERATIONS // (count * run._learner.operations(tangent=False))
-        steps = min(run.steps, max(affordable, 3))
+        steps = min(run.steps, max(int(float(f"{affordable:.1g}")), 3))
     last = whole_number("steps", steps, least=1)
-    times = np.unique([0, last // 4, last // 2, last])
+    times = np.unique([0, min(last // 4, run.left_region or last), last // 2, last])
     offsets = by_player(cloud_offsets(run, times, count, radius, seed), run.game.shape)
     with style():
         ax = axes_or_new(ax)
@@ -156,7 +162,7 @@ def plot_cloud(
             (strategy,) = _most_varied(run, player, 1)
             coordinates.append(offsets[player][..., strategy])
             name = strategy_name(run.game, player, strategy)
-            axis.set_label_text(f"{player_name(run.game, player)}: offset in {name}")
+            axis.set_label_text(f"{player_name(run.game, player)}: offset of {name}")
         across, up = coordinates
         spreads = np.hypot(across, up).mean(axis=0)
         for index, time in enumerate(times):
@@ -173,6 +179,9 @@ def plot_cloud(
                 label=f"step {time:,}",
             )
         ax.set_title("A cloud of starts in the dual space")
-        ax.locator_params(nbins=4)
+        # One scale on both axes, or a round cloud would look stretched.
+        reach = 1.08 * np.abs(coordinates).max() or radius
+        ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+        ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
         legend_below(ax, 2)
     return ax

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from classify.dynamics.run import Run, rule_name
+from classify.dynamics.run import Run, rule_name, step_caveat
 from classify.games.graphical import shape_of
-from classify.reporting.captions import players_with_a_choice_first
+from classify.games.numbers import number_text
+from classify.reporting.captions import check_same_subject, players_with_a_choice_first
 from classify.reporting.figures import literal, new_figure, style
 from classify.reporting.orbit_plots import plot_cloud, plot_orbit
 from classify.reporting.sign_map import plot_sign_map
@@ -25,10 +26,11 @@ def overview_figure(run: Run, result: "Result | None" = None) -> "Figure":
     """
     if result is None:
         result = certify(run.game, delta=run.delta, regularizer=run.regularizer)
+    check_same_subject(run, result)
     first, second = players_with_a_choice_first(run.game)[:2]
     with style():
-        figure = new_figure(11.5, 7.4)
-        top, bottom = figure.subplots(2, 3)
+        figure = new_figure(12, 8)
+        top, bottom = figure.subplots(2, 3, gridspec_kw={"hspace": 0.06})
         plot_strategies(run, first, top[0])
         plot_orbit(run, first, top[1])
         plot_sign_map(result, top[2])
@@ -38,11 +40,19 @@ def overview_figure(run: Run, result: "Result | None" = None) -> "Figure":
             plot_log_volume(run, result, bottom[0])
         plot_divergence(run, bottom[1])
         plot_cloud(run, bottom[2])
-        name = literal(run.game.name or "") or "Game"
-        figure.suptitle(
-            f"{name} ({shape_of(run.game).replace('x', '×')}): {result.verdict} where every "
-            f"probability is at least {float(run.delta):.3g}\n"
-            f"{rule_name(run.rule, run.regularizer)} with step size ε = {run.step:g}",
-            fontsize=11,
-        )
+        figure.suptitle(_heading(run, result), fontsize=11, linespacing=1.5)
     return figure
+
+
+def _heading(run: Run, result: "Result") -> str:
+    name = literal(run.game.name or "", 50) or "Game"
+    shape = literal(shape_of(run.game).replace("x", "×"), 30)
+    delta = number_text(run.delta)
+    if len(delta) > 10:
+        delta = f"about {float(run.delta):.3g}"
+    rule = f"{rule_name(run.rule, run.regularizer)}, step size ε = {run.step:g}"
+    caveat = step_caveat(run)
+    return (
+        f"{name} ({shape}): {result.verdict} on the region where all probabilities are ≥ {delta}\n"
+        f"{rule}{f': {caveat}' if caveat else ''}"
+    )

@@ -8,6 +8,8 @@ from classify.dynamics.run import Run
 from classify.errors import OptionError
 from classify.files import PathLike, atomic
 
+_FORMAT_VERSION = 1
+
 
 def run_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
@@ -18,7 +20,7 @@ def run_format(path: PathLike) -> str:
 
 def write_run(run: Run, path: PathLike) -> None:
     """Write `run.to_frame()` in the format that the suffix names, with every digit."""
-    suffix, table = run_format(path), run.to_frame()
+    suffix, table = run_format(path), run.to_frame().assign(format_version=_FORMAT_VERSION)
     with atomic(path) as draft:
         if suffix == ".csv":
             table.to_csv(draft, index=False, lineterminator="\n")

@@ -12,6 +12,7 @@ from classify.dynamics.learner import rates_at
 from classify.dynamics.profiles import flat_profile, random_corners
 from classify.dynamics.run import player_number
 from classify.dynamics.tables import Tables, scaled_tables
+from classify.errors import OptionError
 from classify.games.decomposition import strategic_part
 from classify.games.graphical import AnyGame
 from classify.games.numbers import Floats
@@ -25,18 +26,17 @@ from classify.reporting.captions import (
     strategy_name,
 )
 from classify.reporting.figures import BLACK, BLUE, ORANGE, axes_or_new, style
+from classify.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from classify.result import Result
 
 _GRID_OPERATIONS = 200_000_000
 _GRID_NUMBERS = 2**23
 _CORNERS_TRIED = 200
 # With payoffs scaled to about 1, a smaller value may be rounding, and has no sign.
 _ROUNDING = 1e-13
-_HATCH = "////"
+_HATCH = "///"
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,14 @@ class _Line:
         return float((profile - self.origin) @ self.direction / length) if length else 0.5
 
 
-def plot_sign_map(result: "Result", ax: "Axes | None" = None) -> "Axes":
+def plot_sign_map(result: Result, ax: "Axes | None" = None) -> "Axes":
     """C over a plane of profiles, hatched where it is negative, with the region and witnesses.
 
     A 2×2 game is shown whole. A larger one is cut through its two witnesses or, if it has none,
     through the least and the greatest C found at the centre and at a sample of corners.
     """
+    if not isinstance(result, Result):
+        raise OptionError(f"a sign map takes what certify returns; got a {type(result).__name__}")
     game, delta = result.game, float(result.delta)
     power = float(parse_regularizer(result.regularizer).power)
     tables = scaled_tables(game, strategic_part, balance=True)
@@ -84,17 +86,21 @@ def plot_sign_map(result: "Result", ax: "Axes | None" = None) -> "Axes":
     rates[np.abs(rates) < _ROUNDING] = 0
     with style():
         ax = axes_or_new(ax)
-        keys = _draw_rates(ax, xs, ys, rates, tables.rate_unit)
+        keys = _draw_rates(ax, xs, ys, rates, tables.rate_unit, result.regularizer)
         (left, right), (bottom, top) = across.span(delta), up.span(delta)
         outline = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
+        ax.plot(*outline, color="white", linewidth=2.5)
         ax.plot(*outline, label="region", **REGION_STYLE)
-        for witness, marker, sign in zip(witnesses, "v^", "≤≥", strict=False):
-            place, label = (across.place(witness), up.place(witness)), f"witness, C {sign} 0"
+        whole = sum(game.shape) - game.players <= 2 and max(game.shape) <= 2
+        names: tuple[str, ...] = ("witness, C ≤ 0", "witness, C ≥ 0")
+        if not witnesses:
+            names = () if whole or low is high else ("least C sampled", "greatest C sampled")
+        for point, marker, label in zip((low, high), "v^", names, strict=False):
+            place = across.place(point), up.place(point)
             ax.plot(
                 *place, marker, color=BLACK, mfc="white", ms=8, clip_on=False, label=label, zorder=4
             )
-        whole = sum(game.shape) - game.players <= 2 and max(game.shape) <= 2
-        title = f"Sign of C{'' if whole else ' on a slice'}"
+        title = f"Volume rate C{'' if whole else ', on a slice'}"
         ax.set(title=title, xlabel=across.label, ylabel=up.label, box_aspect=1)
         ax.spines[:].set_visible(True)
         ax.locator_params(nbins=3, steps=[1, 2, 5, 10])
@@ -106,7 +112,8 @@ def _extremes(tables: Tables, delta: float, power: float) -> tuple[Floats, Float
     corners = random_corners(tables.shape, delta, _CORNERS_TRIED, np.random.default_rng(0))
     points = np.vstack([corners, flat_profile(uniform_profile(tables.shape))])
     rates = rates_at(tables, points, power)
-    return points[rates.argmin()], points[rates.argmax()]
+    low = points[rates.argmin()]
+    return low, low if np.ptp(rates) < _ROUNDING else points[rates.argmax()]
 
 
 def _line(game: AnyGame, players: Sequence[int], low: Floats, high: Floats, delta: float) -> _Line:
@@ -124,7 +131,7 @@ def _line(game: AnyGame, players: Sequence[int], low: Floats, high: Floats, delt
         numbers = ", ".join(str(player_number(game, player)) for player in players[:2])
         name = f"players {numbers}{', …' * (len(players) > 2)}"
     if np.abs(high - low)[owned].max() > 1e-9:
-        return _Line(owned * low, owned * (high - low), f"{name}: low C (0) to high C (1)")
+        return _Line(owned * low, owned * (high - low), f"{name}: from ▽ (0) to △ (1)")
     # These players are the same at both, so one heads for the corner of a neglected strategy.
     own = slice(start := sum(game.shape[:first]), start + count)
     neglected, direction = int(low[own].argmin()), np.zeros(len(low))
@@ -133,7 +140,9 @@ def _line(game: AnyGame, players: Sequence[int], low: Floats, high: Floats, delt
     return _Line(owned * low, direction, label)
 
 
-def _draw_rates(ax: "Axes", xs: Floats, ys: Floats, rates: Floats, unit: Fraction) -> list[Any]:
+def _draw_rates(
+    ax: "Axes", xs: Floats, ys: Floats, rates: Floats, unit: Fraction, regularizer: str
+) -> list[Any]:
     """Shade and hatch the plane, and return the legend's keys."""
     from matplotlib.colors import LinearSegmentedColormap
     from matplotlib.patches import Patch
@@ -149,21 +158,28 @@ def _draw_rates(ax: "Axes", xs: Floats, ys: Floats, rates: Floats, unit: Fractio
     decades = 0 if -3 < decades < 4 else decades
     values = rates * 10 ** (size - decades)
     reach = np.abs(values).max()
-    ticks = np.array(MaxNLocator(16, symmetric=True).tick_values(-reach, reach))
+    ticks = np.array(
+        MaxNLocator(16, symmetric=True, steps=[1, 2, 5, 10]).tick_values(-reach, reach)
+    )
     ticks[np.abs(ticks) < reach * 1e-9] = 0
     colors = LinearSegmentedColormap.from_list("signs", [BLUE, "white", ORANGE])
-    levels = ticks[((ticks >= 0) | (values.min() < 0)) & ((ticks <= 0) | (values.max() > 0))]
+    lowest = ticks[ticks <= min(values.min(), 0)].max(initial=ticks[0])
+    highest = ticks[ticks >= max(values.max(), 0)].min(initial=ticks[-1])
+    levels = ticks[(lowest <= ticks) & (ticks <= highest)]
     shades = ax.contourf(xs, ys, values, levels, cmap=colors, vmin=ticks[0], vmax=ticks[-1])
     label = f"C / $10^{{{decades}}}$" if decades else "C"
     bar = ax.figure.colorbar(shades, cax=ax.inset_axes((1.05, 0.1, 0.04, 0.8)), label=label)
     bar.set_ticks([tick for tick in ticks[len(ticks) // 2 % 2 :: 2] if tick in levels])
     keys = []
+    plain, optimistic = ("MWU", "OMWU") if regularizer == "entropy" else ("plain", "optimistic")
     if values.max() > 0:
-        keys.append(Patch(facecolor=colors(0.8), label="C > 0"))
+        keys.append(Patch(facecolor=colors(0.8), label=f"C > 0: {plain} expands"))
     if values.min() < 0:
         below = [-2 * reach, -reach * 1e-12]
         ax.contourf(xs, ys, values, below, colors="none", hatches=[_HATCH])
-        keys.append(Patch(facecolor=colors(0.25), hatch=_HATCH, label="C < 0"))
+        keys.append(
+            Patch(facecolor=colors(0.25), hatch=_HATCH, label=f"C < 0: {optimistic} expands")
+        )
     if len(keys) == 2:
         ax.contour(xs, ys, values, [0], colors=BLACK, linewidths=0.8)
     return keys
