@@ -38,9 +38,7 @@ def generate(
     ] = None,
 ) -> None:
     """Write a seeded data set of random games."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from classify.batch.progress import progress_bar
     from classify.errors import OptionError
     from classify.formats.writing import write_generated
     from classify.games import generators
@@ -50,9 +48,7 @@ def generate(
     games = generators.generate(kind, shape, count, seed, correlation, **bounds)
     if bounds and games.kind != "integer":
         raise OptionError(f"--low and --high need integer games, not {games.kind} ones")
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("writing", total=count)
-        write_generated(games, output, lambda done: progress.advance(task, done))
+    with progress_bar("writing", count) as advance:
+        write_generated(games, output, advance)
     what = f"{games.kind} {shape_text(games.shape)} game{'s' * (count != 1)}"
     print(f"wrote {count:,} {what} to {output}", file=sys.stderr)

@@ -11,6 +11,7 @@ from pathlib import Path
 from classify.errors import InputError
 from classify.formats.matrices import Item, Matrices, Matrix, paired, paired_games
 from classify.formats.npy import StoredArray
+from classify.formats.request import Request
 from classify.formats.text import at
 from classify.games.game import Game
 from classify.games.numbers import quoted
@@ -36,12 +37,12 @@ def could_be_stack(shape: Sequence[int]) -> bool:
     return len(shape) >= 4 and shape[1] == len(shape) - 2
 
 
-def read_npy(path: Path, kind: str | None) -> Iterator[Item]:
+def read_npy(path: Path, request: Request) -> Iterator[Item]:
     with path.open("rb") as stream:
-        yield from _bare(StoredArray(stream, path.stat().st_size), kind)
+        yield from _bare(StoredArray(stream, path.stat().st_size), request)
 
 
-def read_npz(path: Path, kind: str | None) -> Iterator[Item]:
+def read_npz(path: Path, request: Request) -> Iterator[Item]:
     try:
         with zipfile.ZipFile(path) as archive, ExitStack() as streams:
             members = archive.infolist()
@@ -54,7 +55,7 @@ def read_npz(path: Path, kind: str | None) -> Iterator[Item]:
                     stream = streams.enter_context(archive.open(member))
                     return StoredArray(stream, member.file_size)
 
-            yield from _keyed(keys, stored, kind)
+            yield from _keyed(keys, stored, request)
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
         raise InputError(
             f"is not a sound .npz archive ({error}); do not trust any game read from it"
@@ -62,7 +63,7 @@ def read_npz(path: Path, kind: str | None) -> Iterator[Item]:
 
 
 def _keyed(
-    keys: list[str], stored: Callable[[str], StoredArray], kind: str | None
+    keys: list[str], stored: Callable[[str], StoredArray], request: Request
 ) -> Iterator[Item]:
     known = sorted(key for key in map(str.lower, keys) if key in ("a", "b", "payoffs", "games"))
     if known == ["a", "b"]:
@@ -74,11 +75,11 @@ def _keyed(
     if known == ["games"]:
         return _stacks(stored("games"))
     if len(keys) == 1 and not known:
-        return _bare(stored(keys[0].lower()), kind)
+        return _bare(stored(keys[0].lower()), request)
     raise InputError(f"the keys must be {_KEYS}; found {quoted(keys)}")
 
 
-def _bare(array: StoredArray, kind: str | None) -> Iterator[Item]:
+def _bare(array: StoredArray, request: Request) -> Iterator[Item]:
     shape = array.shape
     if could_be_game(shape) and could_be_stack(shape):
         raise InputError(
@@ -87,13 +88,18 @@ def _bare(array: StoredArray, kind: str | None) -> Iterator[Item]:
         )
     if could_be_stack(shape):
         return _stacks(array)
-    if len(shape) == 3 and not could_be_game(shape) and kind == "potential":
+    if len(shape) == 3 and not could_be_game(shape) and request.kind == "potential":
         raise InputError(
             f"an array shaped {shape} could be one potential of three players or {shape[0]} of "
             "two. Save a stack of matrices in an .npz file under the key A, or a whole game "
             "under payoffs"
         )
     if could_be_game(shape):
+        if len(shape) == 3 and request.matrix_expected:
+            request.warn(
+                f"read the array shaped {shape} as A and B of one game. For two lone matrices, "
+                "save it in an .npz file under the key A"
+            )
         return _game(array)
     if len(shape) in (2, 3):
         return _lone(array)

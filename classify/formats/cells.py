@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from classify.errors import InputError
-from classify.formats.notation import is_number, split_pair
+from classify.formats.notation import is_number, is_payoff, split_pair
 
 BLANK = " "
 DELIMITERS = ("\t", ";", "|", ",", BLANK)
@@ -93,7 +93,7 @@ def split_table(text: str) -> Sheet:
     lines = [f"{line}\n" for line in text.split("\n")]
     declared = _DECLARED.match(lines[0])
     for index, line in enumerate(lines):
-        remark = line.startswith(("# ", "#\n", "##")) and not _has_cells(line)
+        remark = line.startswith(("# ", "#\n", "##", "```")) and not _has_cells(line)
         if remark or ("---" in line and _RULE.fullmatch(line.strip())) or (declared and not index):
             lines[index] = "\n"
     if declared and declared[1] in DELIMITERS:
@@ -125,6 +125,9 @@ def _best_delimiter(lines: list[str]) -> str:
 def _is_payoff_row(cells: list[str]) -> bool:
     """Whether the cells after the first, which may be a label, are all numbers or all pairs."""
     first, rest = cells[0], [cell for cell in cells[1:] if cell]
+    # A player's name, or nothing, may stand left of the label.
+    if len(rest) > 1 and not is_payoff(first) and rest[0][0].isalpha():
+        rest = rest[1:]
     if not rest:
         return False
     if all(map(is_number, rest)):

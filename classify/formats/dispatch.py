@@ -16,7 +16,7 @@ from classify.formats.lrsnash import read_lrsnash
 from classify.formats.matrices import Item
 from classify.formats.nfg import is_nfg, read_nfg
 from classify.formats.request import Request
-from classify.formats.text import read_text
+from classify.formats.text import read_head, read_text
 from classify.formats.workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -24,30 +24,30 @@ _JSON_LINES = (".jsonl", ".ndjson")
 _TEXTS = (".nfg", ".gam", ".game", ".json", ".csv", ".tsv", ".txt")
 SUFFIXES = frozenset({*_TEXTS, *_JSON_LINES, *_WORKBOOKS, ".npy", ".npz", ".parquet"})
 
-_HEAD = 2**14
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{])')
+_INDENTED_JSON = re.compile(r"\s*+[\[{] *\n")
 
 
 def read_items(path: Path, request: Request) -> Iterator[Item]:
     suffix = path.suffix.lower()
     if suffix == ".npy":
-        return read_npy(path, request.kind)
+        return read_npy(path, request)
     if suffix == ".npz":
-        return read_npz(path, request.kind)
+        return read_npz(path, request)
     if suffix == ".parquet":
-        return read_parquet(path)
+        return read_parquet(path, request)
     if suffix in _WORKBOOKS:
         return read_workbook(path, request)
     return _text_items(path, suffix, request)
 
 
 def _text_items(path: Path, suffix: str, request: Request) -> Iterator[Item]:
-    head = read_text(path, _HEAD)
+    head = read_head(path)
     if suffix == ".efg" or head.startswith("EFG "):
         raise InputError("is a game in extensive form; export its strategic form as .nfg")
-    if suffix in _JSON_LINES:
+    if suffix in _JSON_LINES and not _INDENTED_JSON.match(head):
         yield from read_json_lines(path)
-    elif suffix == ".json" or _JSON_START.match(head):
+    elif suffix in (".json", *_JSON_LINES) or _JSON_START.match(head):
         yield from read_json(read_text(path))
     elif suffix == ".nfg" or is_nfg(head):
         yield read_nfg(read_text(path))
@@ -56,7 +56,7 @@ def _text_items(path: Path, suffix: str, request: Request) -> Iterator[Item]:
     elif suffix == ".gam":
         yield read_gametracer(read_text(path))
     elif header := find_long_header(head):
-        yield from read_long_text(path, header)
+        yield from read_long_text(path, header, request)
     else:
         text = read_text(path)
         game = None if suffix in (".csv", ".tsv") else read_lrsnash(text, request)

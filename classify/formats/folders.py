@@ -10,11 +10,10 @@ from classify.errors import InputError, OptionError
 from classify.files import PathLike
 from classify.formats.dispatch import SUFFIXES
 from classify.formats.json_games import GAME_KEYS
-from classify.formats.text import read_text
+from classify.formats.text import read_head
 
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|requirements)\b", re.IGNORECASE)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
-_HEAD = 2**14
 _KEY = re.compile(r'"(\w+)"\s*:')
 
 
@@ -82,9 +81,9 @@ def _reason_in_content(path: Path, suffix: str) -> str | None:
 
         keys = set(pyarrow.parquet.read_schema(path).names)
     elif suffix in (".csv", ".tsv"):
-        keys = set(re.findall(r"\w+", read_text(path, _HEAD).partition("\n")[0]))
+        keys = set(re.findall(r"\w+", read_head(path).partition("\n")[0]))
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        head = read_text(path, _HEAD)
+        head = read_head(path)
         keys = set(_KEY.findall(head))
         # A large certificate's proofs come after its game, beyond the head.
         if "format" in keys and keys & {"proofs", "game"}:
@@ -93,7 +92,7 @@ def _reason_in_content(path: Path, suffix: str) -> str | None:
         if foreign and "verdict" not in keys and isinstance(json.loads(head), dict):
             return "JSON that holds no game"
     elif suffix == ".txt":
-        head = read_text(path, _HEAD)
+        head = read_head(path)
         return "text with no numbers" if head.strip() and not re.search(r"\d", head) else None
     else:
         return None

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from classify.errors import InputError
@@ -43,7 +43,7 @@ class _Body:
 
 
 def read_grid(sheet: Sheet, request: Request) -> Game | Matrix:
-    rows, indent = without_margins(sheet)
+    rows, indent = without_margins(sheet, request)
     second = _second_table(rows)
     if second is None:
         _check_gaps(rows, request)
@@ -55,7 +55,7 @@ def read_grid(sheet: Sheet, request: Request) -> Game | Matrix:
         )
     first = _table(sheet, rows[:second], indent, request)
     lower = replace(sheet, rows=rows[second:])
-    lower_rows, more = without_margins(lower)
+    lower_rows, more = without_margins(lower, request)
     other = _table(lower, lower_rows, indent + more, request)
     if not isinstance(first, Matrix) or not isinstance(other, Matrix):
         raise InputError("holds two tables, and pairs of payoffs; keep one game to a file")
@@ -133,6 +133,9 @@ def _body(sheet: Sheet, rows: list[Row], indent: int, request: Request) -> _Body
     height, width = len(cells) - down, len(cells[0]) - across
     check_shape((-(-height // 2) if request.kind == "stacked" else height, width))
     side = tuple(row[0] for row in cells[down:]) if across else None
+    if side is not None and not any(side):
+        request.warn("the first column is empty under its heading, and was left out")
+        side = None
     top = tuple(cells[0][across:]) if down else None
     _check_labels(side, top, sheet.delimiter)
     if labelling.doubt:
@@ -227,7 +230,7 @@ def _filled_diagonal(
     columns = _opponents(body)
     square: list[list[Number]] = values[:, columns].tolist()
     total = exact(square[0][1]) + exact(square[1][0])
-    for i, k in zip(*np.triu_indices(len(square), 1), strict=True):
+    for i, k in combinations(range(len(square)), 2):
         if (other := exact(square[i][k]) + exact(square[k][i])) != total:
             raise InputError(
                 "the diagonal is empty, and opposite entries do not all sum to one constant: "

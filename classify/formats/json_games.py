@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.formats.matrices import Item, Matrix
-from classify.formats.text import at, open_text
-from classify.formats.words import SHORT_DECIMAL, faithful_float
+from classify.formats.text import at, text_pieces
+from classify.formats.words import SHORT_DECIMAL, read_word
 from classify.games.game import Game
 from classify.games.graphical import GraphicalGame
 from classify.games.numbers import quoted
@@ -44,8 +44,11 @@ class _Object(dict[str, Any]):
 
 
 def _decimal(word: str) -> float | str:
-    value = faithful_float(word)
-    return word if value is None else value
+    try:
+        value = read_word(word)
+    except InputError:
+        return word
+    return value if isinstance(value, float) else word
 
 
 # Numbers that a float would change stay text, for Game to read exactly or to refuse.
@@ -66,12 +69,12 @@ def read_json_lines(path: Path) -> Iterator[Item]:
 
 
 def _line_items(path: Path) -> Iterator[Item | _Plain]:
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, 1):
-            try:
-                yield from _items(line.rstrip(), number)
-            except InputError as error:
-                yield Unreadable(str(error))
+    lines = (line for text in text_pieces(path) for line in text.removesuffix("\n").split("\n"))
+    for number, line in enumerate(lines, 1):
+        try:
+            yield from _items(line, number)
+        except InputError as error:
+            yield Unreadable(str(error))
 
 
 def _items(text: str, line: int | None = None) -> Iterator[Item | _Plain]:
@@ -204,8 +207,14 @@ def _edges(edges: Any) -> list[tuple[Any, Any]]:
             if not isinstance(edge, _Object) or _depth(edge.get("players")) != 1:
                 raise InputError('expected {"players": [0, 1], "payoffs": [A, B]}')
             edge.check()
-            pairs.append((edge["players"], _tables(edge)))
+            pairs.append((list(map(_player, edge["players"])), _tables(edge)))
     return pairs
+
+
+def _player(value: object) -> object:
+    """A player's number, which some writers give as 1.0 or "1"."""
+    whole = isinstance(value, str | float) and re.fullmatch(r"([0-9]{1,9})(\.0)?", str(value))
+    return int(whole[1]) if whole else value
 
 
 def _stacked(items: Iterable[Item | _Plain]) -> Iterator[Item]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from classify.errors import InputError
 from classify.formats.matrices import label_order
-from classify.formats.notation import is_number, is_payoff, split_pair
+from classify.formats.notation import COMMA, POINT, is_number, is_payoff, split_pair
 from classify.games.numbers import quoted
 
 _NO_VALUE = re.compile(r"[+-]?(nan?|n/a|null|none|inf|infinity|∞|[-–—?.]*|#[\w/]+[!?]?)", re.I)
@@ -52,8 +52,9 @@ def same_labels(top: Sequence[str], side: Sequence[str]) -> bool:
 
 def _is_increasing(cells: Sequence[str]) -> bool:
     try:
-        return all(low < high for low, high in pairwise(map(float, cells)))
-    except ValueError:
+        numbers = [(POINT if POINT.fits(cell) else COMMA).read(cell) for cell in cells]
+        return all(low < high for low, high in pairwise(numbers))
+    except InputError:
         return False
 
 
@@ -68,7 +69,7 @@ def find_labels(cells: list[list[str]]) -> Labelling:
     # Among pairs, a lone number can only be a label.
     payoff = split_pair if is_clear_pair(cells[-1][-1]) else is_payoff
     if payoff(corner):
-        return Labelling(False, False, _index_doubt([corner, *top], [corner, *side]))
+        return Labelling(False, False, _index_doubt(cells))
     if not top or not side:
         return Labelling(bool(side) and is_word(corner), bool(top) and is_word(corner))
     if _CORNER.fullmatch(corner) or same_labels(top, side):
@@ -105,25 +106,31 @@ def _under_empty_corner(
 
 def _numeric_doubt(numbers: list[str], others: int, line: str) -> str | None:
     """Numbers in the first row or column, opposite `others` labels that are words."""
-    square_if_labels = len(numbers) == others > 1 and len(set(numbers)) == len(numbers)
+    if len(set(numbers)) < len(numbers) or any(map(is_clear_pair, numbers)):
+        return None
+    square_if_labels = len(numbers) == others > 1
+    padded = any(re.fullmatch(r"0\d+", number) for number in numbers)
     counting = is_counting(numbers) and others > 1
-    if counting or (square_if_labels and _is_increasing(numbers)):
+    if padded or counting or (square_if_labels and _is_increasing(numbers)):
         fix = "a line of column labels" if line == "row" else "a column of row labels"
         raise InputError(
             f"the numbers in the first {line}, {quoted(numbers)}, may be labels or payoffs. "
             f"{MARK_LABELS}; if they are payoffs, add {fix}"
         )
-    if square_if_labels:
+    in_order = _is_increasing(numbers) or _is_increasing(numbers[::-1])
+    if square_if_labels or in_order or all(map(str.isdigit, numbers)):
         return f"read the first {line}, {quoted(numbers)}, as payoffs. {MARK_LABELS}"
     return None
 
 
-def _index_doubt(row: list[str], column: list[str]) -> str | None:
+def _index_doubt(cells: list[list[str]]) -> str | None:
     """A table of numbers alone may still carry the index that pandas or R wrote."""
+    row, column = cells[0], [each[0] for each in cells]
     if same_labels(row[1:], column[1:]) and row[0] == "0" and is_counting(row[1:]):
         return f"read the first row and column, {quoted(row)}, as payoffs. {MARK_LABELS}"
-    for line, cells, across in ("row", row, column), ("column", column, row):
-        likely = len(across) == len(cells) + 1 or (cells[0] == "0" and len(cells) > 3)
-        if likely and is_counting(cells):
-            return f"read the first {line}, {quoted(cells)}, as payoffs; delete it if it is labels"
+    whole = re.fullmatch(r"\W?\d*", cells[-1][-1])
+    for line, first, across in ("row", row, column), ("column", column, row):
+        likely = len(across) == len(first) + 1 or not whole or (first[0] == "0" and len(first) > 2)
+        if likely and is_counting(first):
+            return f"read the first {line}, {quoted(first)}, as payoffs; delete it if it is labels"
     return None

@@ -19,7 +19,10 @@ _PLAIN = r"^-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]{1,2})?$"
 
 def text_column(column: Any) -> Any:
     """Any column as trimmed text. Floats become their shortest decimals."""
-    return compute.utf8_trim_whitespace(column.cast(pyarrow.string()).fill_null(""))
+    text = compute.utf8_trim_whitespace(column.cast(pyarrow.string()).fill_null(""))
+    if compute.all(compute.string_is_ascii(text), min_count=0).as_py():
+        return text
+    return compute.utf8_normalize(text, "NFC")
 
 
 def encoded(column: Any) -> tuple[NDArray[Any], list[str]]:

@@ -4,18 +4,17 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from classify.errors import InputError
 from classify.formats.cells import BLANK, DELIMITERS, Sheet, as_rows, cleaned, split_lines
 from classify.formats.matrices import Item
-from classify.formats.text import open_text
+from classify.formats.request import Request
+from classify.formats.text import text_pieces
 from classify.games.numbers import quoted
 from classify.games.shapes import MAX_PLAYERS
 
-_BATCH_CHARACTERS = 2**22
 _BATCH_LINES = 2**17
 _MOST_TITLES = 50
 _COLUMN = re.compile(r"([su])[ _]?([0-9]{1,3})")
@@ -54,7 +53,9 @@ def find_long_header(head: str) -> LongHeader | None:
     return None
 
 
-def _read(header: Sequence[str], batches: _Batches, delimiter: str | None) -> Iterator[Item]:
+def _read(
+    header: Sequence[str], batches: _Batches, delimiter: str | None, request: Request
+) -> Iterator[Item]:
     from classify.formats.long_table import games_in_lines
 
     keys = list(map(_key, header))
@@ -74,10 +75,11 @@ def _read(header: Sequence[str], batches: _Batches, delimiter: str | None) -> It
         players,
         named,
         delimiter,
+        request,
     )
 
 
-def read_parquet(path: Path) -> Iterator[Item]:
+def read_parquet(path: Path, request: Request) -> Iterator[Item]:
     import pyarrow
     import pyarrow.parquet
 
@@ -89,31 +91,34 @@ def read_parquet(path: Path) -> Iterator[Item]:
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
             names = file.schema_arrow.names
-            yield from _read(names, batches, None)
+            yield from _read(names, batches, None, request)
     except (pyarrow.ArrowException, UnicodeError) as error:
         raise InputError(f"is not a Parquet table that can be read: {error}") from None
 
 
-def read_long_rows(sheet: Sheet) -> Iterator[Item]:
+def read_long_rows(sheet: Sheet, request: Request) -> Iterator[Item]:
     start = next(index for index, row in enumerate(sheet.rows) if is_long_header(row.cells))
     header, lines = sheet.rows[start].cells, [row.cells for row in sheet.rows[start + 1 :]]
-    return _read(header, lambda indices: iter([_table(lines, header, indices)]), None)
+    return _read(header, lambda indices: iter([_table(lines, header, indices)]), None, request)
 
 
-def read_long_text(path: Path, header: LongHeader) -> Iterator[Item]:
+def read_long_text(path: Path, header: LongHeader, request: Request) -> Iterator[Item]:
     def batches(indices: list[int]) -> Iterator[Any]:
-        with open_text(path) as stream:
-            for _ in islice(stream, header.line):
-                pass
-            while text := stream.read(_BATCH_CHARACTERS) + stream.readline():
-                # A quoted name may span lines.
-                for _ in range(_MOST_TITLES):
-                    if text.count('"') % 2 == 0:
-                        break
-                    text += stream.readline()
-                yield _parsed(text, header, indices)
+        return (_parsed(text, header, indices) for text in _whole_records(path, header.line))
 
-    return _read(header.cells, batches, header.delimiter)
+    return _read(header.cells, batches, header.delimiter, request)
+
+
+def _whole_records(path: Path, skipped: int) -> Iterator[str]:
+    """The text after so many lines, in pieces that do not end inside a quoted name."""
+    pieces = text_pieces(path)
+    text = "".join(next(pieces).split("\n", skipped)[skipped:])
+    for piece in pieces:
+        # An odd quote may also be a stray one, as in 12" pizza, so carry only one line over.
+        cut = text.rfind("\n", 0, text.rfind('"')) + 1 if text.count('"') % 2 else len(text)
+        yield text[:cut]
+        text = text[cut:] + piece
+    yield text
 
 
 def _parsed(text: str, header: LongHeader, indices: list[int]) -> Any:
@@ -148,7 +153,7 @@ def _table(lines: list[list[str]], header: list[str], indices: list[int]) -> Any
     payoffs = [index for index, cell in enumerate(header) if _key(cell) == "u1"]
     kept = []
     for cells in lines:
-        if len(cells) == 1 and (cells[0].startswith(("#", "*")) or ":" in cells[0]):
+        if len(cells) == 1 and (cells[0].startswith(("#", "*", "```")) or ":" in cells[0]):
             continue
         if len(cells) > width:
             # Its payoffs may have shifted, as an unquoted decimal comma would make them.

@@ -11,8 +11,9 @@ from pyarrow import compute
 
 from classify.errors import InputError
 from classify.formats.long_columns import Payoffs, Strategies, encoded, text_column
-from classify.formats.matrices import Item
+from classify.formats.matrices import Item, loosely
 from classify.formats.profiles import arrange
+from classify.formats.request import Request
 from classify.games.game import Game
 from classify.games.numbers import quoted
 from classify.games.shapes import MAX_STRATEGIES
@@ -25,19 +26,29 @@ Batches = Callable[[int], Iterator[Any]]
 
 
 def games_in_lines(
-    batches: Batches, players: int, named: bool, delimiter: str | None
+    batches: Batches, players: int, named: bool, delimiter: str | None, request: Request
 ) -> Iterator[Item]:
     """The games, in the order in which they first appear.
 
     Memory is bounded if each game's lines are together; otherwise the table is read whole.
     """
-    tables = (_tidied(table, named) for table in batches(named + 2 * players))
-    if named and _grouped(batches):
-        parts = _whole_games(tables)
-    else:
-        parts = _regrouped(list(tables))
-    for part in parts:
-        yield from _games(part, players, named, delimiter)
+    tables: Iterator[Any] = (_tidied(table, named) for table in batches(named + 2 * players))
+    if named:
+        tables = _filled_down(tables)
+    streams = named and _grouped(batches)
+    for part in _whole_games(tables) if streams else _regrouped(list(tables)):
+        games, names = encoded(part["game"])
+        _check_names(names, request)
+        yield from _games(part, games, names, players, named, delimiter)
+
+
+def _check_names(names: list[str], request: Request) -> None:
+    """A slip in a name can part one game into two that are each complete."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (other := spellings.setdefault(loosely(name), name)) != name:
+            request.warn(f"read {quoted(other)} and {quoted(name)} as two games")
+            return
 
 
 def _tidied(table: Any, named: bool) -> Any:
@@ -56,6 +67,20 @@ def _tidied(table: Any, named: bool) -> Any:
         if named or name != "game":
             heading = compute.and_(heading, compute.equal(cells, name))
     return table.filter(compute.invert(compute.or_(blank, heading)))
+
+
+def _filled_down(tables: Iterator[Any]) -> Iterator[Any]:
+    """A line with no game belongs to the one above, as in a pivot table or under merged cells.
+
+    A line that does not belong there shows as a repeated or missing profile.
+    """
+    last = ""
+    for table in filter(len, tables):
+        names = table["game"]
+        if compute.any(blank := compute.equal(names, "")).as_py():
+            names = compute.fill_null_forward(compute.if_else(blank, None, names)).fill_null(last)
+        last = names[-1].as_py()
+        yield table.drop_columns(["game"]).append_column("game", names)
 
 
 def _run_names(batches: Batches) -> Iterator[list[str]]:
@@ -90,9 +115,7 @@ def _whole_games(tables: Iterator[Any]) -> Iterator[Any]:
     held: list[Any] = []
     last = ""
     for table in tables:
-        named = np.flatnonzero(compute.not_equal(table["game"], "").to_numpy())
-        name = table["game"][named[-1]].as_py() if len(named) else last
-        if name == last:
+        if (name := table["game"][-1].as_py()) == last:
             held.append(table)
             continue
         cut = compute.index(table["game"], name).as_py()
@@ -115,8 +138,14 @@ def _regrouped(tables: list[Any]) -> Iterator[Any]:
         yield table.slice(start, stop - start)
 
 
-def _games(table: Any, players: int, named: bool, delimiter: str | None) -> Iterator[Item]:
-    games, names = encoded(table["game"])
+def _games(
+    table: Any,
+    games: NDArray[Any],
+    names: list[str],
+    players: int,
+    named: bool,
+    delimiter: str | None,
+) -> Iterator[Item]:
     sides = [Strategies(table[f"s{player + 1}"], games) for player in range(players)]
     payoffs = Payoffs([table[f"u{player + 1}"] for player in range(players)], delimiter)
     starts = np.searchsorted(games, np.arange(len(names) + 1))
@@ -138,7 +167,7 @@ def _games(table: Any, players: int, named: bool, delimiter: str | None) -> Iter
         name = names[first] or None
         try:
             if named and not name:
-                raise InputError("some lines leave the game column empty; fill it on every line")
+                raise InputError("the first lines leave the game column empty")
             yield _one_game(first, lines, sides, payoffs, name)
         except InputError as error:
             hint = "" if named or "repeated" not in str(error) else _SEVERAL

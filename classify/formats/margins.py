@@ -4,11 +4,14 @@ Nothing that could be a row of payoffs is dropped: it stays, and is read or refu
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 from classify.errors import InputError
 from classify.formats.cells import BLANK, Row, Sheet
 from classify.formats.labelling import is_word
 from classify.formats.notation import is_payoff
+from classify.formats.request import Request
+from classify.games.numbers import quoted
 
 _SAMPLE_CELLS = 40
 _MOST_TITLES = 50
@@ -23,7 +26,7 @@ def _mostly_payoffs(row: Row) -> bool:
     return 2 * sum(map(is_payoff, cells)) >= max(len(cells), 1)
 
 
-def without_margins(sheet: Sheet) -> tuple[list[Row], int]:
+def without_margins(sheet: Sheet, request: Request) -> tuple[list[Row], int]:
     """The table's rows, from its header on, and how many empty columns were at their left."""
     rows = sheet.rows
     body = [row for row in rows if _mostly_payoffs(row)] or list(filter(has_payoffs, rows))
@@ -35,10 +38,37 @@ def without_margins(sheet: Sheet) -> tuple[list[Row], int]:
     start, stop = 0, len(rows)
     while start < min(stop - 1, _MOST_TITLES) and _is_title(rows, start, indent, width, spaced):
         start += 1
+    if not spaced:
+        _check_titles(sheet, start, indent, width, request)
     notes = _notes_start(rows, start, width - indent, spaced)
     rows = rows[start:notes]
     indent = min(map(_indent, rows))
+    indent += _names_row_player(rows, indent)
     return [replace(row, cells=row.cells[indent:]) for row in rows], indent
+
+
+def _check_titles(sheet: Sheet, start: int, indent: int, width: int, request: Request) -> None:
+    """A title as wide as the table may be its header, and what follows a row of bad payoffs."""
+    for row, following in reversed(list(pairwise(sheet.rows[: start + 1]))):
+        if following.after_gap and not any(each.after_gap for each in sheet.rows[start + 1 :]):
+            return
+        if len(row.cells) != width or len(set(_filled(row))) < 2:
+            continue
+        if not row.cells[indent]:
+            raise InputError(
+                f"{sheet.line(following)}: expected payoffs under the header, found "
+                f"{quoted(following.cells)}; a table has one line of labels"
+            )
+        request.warn(f"left out {sheet.line(row)}, {quoted(row.cells)}, as a title")
+
+
+def _names_row_player(rows: list[Row], column: int) -> bool:
+    """Whether a column holds just a name, such as `Player 1`, left of the strategies' labels."""
+    if len(rows) < 3 or any(len(row.cells) < column + 3 for row in rows):
+        return False
+    names = [row.cells[column] for row in rows if row.cells[column]]
+    labelled = all(is_word(row.cells[column + 1]) for row in rows[1:])
+    return len(names) == 1 and is_word(names[0]) and labelled
 
 
 def _indent(row: Row) -> int:

@@ -1,5 +1,6 @@
 """Lone matrices, and how `--as` or a second matrix makes them games."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -55,9 +56,14 @@ def _numbered(count: int) -> Names:
     return tuple(str(number) for number in range(1, count + 1))
 
 
+def loosely(label: str) -> str:
+    """A label without what a typist varies: letter case, blanks and the coding of accents."""
+    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+
+
 def label_order(labels: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
     """The indices that put `labels` in the order of `wanted`, if they are the same labels."""
-    for spelling in (str, lambda label: " ".join(label.casefold().split())):
+    for spelling in (str, loosely):
         have, want = list(map(spelling, labels)), list(map(spelling, wanted))
         if have == want:
             return list(range(len(have)))

@@ -9,9 +9,18 @@ from classify.games.numbers import exact, quoted
 
 _SIGNS = str.maketrans("−–‐‑\u00a0\u202f\u2009’⁄", "----   '/")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥] ?| ?[$€£¥]$")
+_MIXED = re.compile(r"([+-]?)(\d{1,99}) ([1-9]\d{0,8})/(\d{1,9})", re.ASCII)
 _BRACKETS = ("()", "[]", "{}")
 # No one writes a payoff of 05 or −0, so these are decimals: 0,05 and −0,5.
 _NOT_A_PAIR = re.compile(r"-0,.*|.*[, ]0\d.*")
+
+
+def _mixed_number(cell: str) -> str | None:
+    """`1 1/2`, as a spreadsheet shows a fraction, turned into `3/2`."""
+    if not (match := _MIXED.fullmatch(cell.translate(_SIGNS))):
+        return None
+    whole, top, bottom = map(int, match.groups()[1:])
+    return f"{match[1]}{whole * bottom + top}/{bottom}" if top < bottom else None
 
 
 class Notation:
@@ -31,7 +40,7 @@ class Notation:
         )
 
     def fits(self, cell: str) -> bool:
-        return self._match(cell) is not None
+        return self._match(cell) is not None or _mixed_number(cell) is not None
 
     def read(self, cell: str) -> Number:
         if self._point and (quick := faithful_float(cell)) is not None:
@@ -39,6 +48,8 @@ class Notation:
         if not cell:
             raise InputError("the payoff is missing")
         if not (match := self._match(cell)):
+            if ratio := _mixed_number(cell):
+                return read_word(ratio)
             finite = " finite" if cell.lower().lstrip("+-") in ("nan", "inf", "infinity") else ""
             raise InputError(f"{quoted(cell)} is not a{finite} number")
         value = read_word(match[1].translate(self._to_plain))

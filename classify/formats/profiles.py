@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classify.errors import InputError
+from classify.games.numbers import quoted
 from classify.games.shapes import check_shape
 
 Profile = tuple[int, ...]
@@ -30,7 +31,8 @@ def arrange(
         seen.add(profile)
     for profile in product(*map(range, shape)):
         if profile not in seen:
-            raise InputError(f"the profile ({named(profile)}) is missing")
+            known = " by ".join(quoted(list(names)) for names in labels)
+            raise InputError(f"the profile ({named(profile)}) is missing, of {known}")
     tensors = np.empty((len(shape), *shape), dtype=payoffs.dtype)
     tensors[(slice(None), *np.array(profiles).T)] = payoffs.T
     return tensors

@@ -1,38 +1,47 @@
-"""Opening text files, and saying where in them something is wrong."""
+"""Reading text files, and saying where in them something is wrong."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from classify.errors import InputError
 
-_SAMPLE_BYTES = 2**20
+_BLOCK_BYTES = 2**25
+_PIECE_CHARACTERS = 2**22
+_HEAD_CHARACTERS = 2**14
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """A stream of a file in UTF-8, Windows-1252 or UTF-16, past any byte-order mark."""
+def _blocks(path: Path) -> Iterator[str]:
     from bs4.dammit import UnicodeDammit
 
-    with path.open("rb") as raw:
-        sample = raw.read(_SAMPLE_BYTES) + raw.readline(_SAMPLE_BYTES)
-    # The sample must end on a whole character, in UTF-16 too.
-    sample += bytes(len(sample) % 2)
-    encoding = UnicodeDammit(sample, user_encodings=["utf-8", "cp1252"]).original_encoding
-    with path.open(encoding=encoding or "utf-8", errors="backslashreplace") as stream:
-        if stream.read(1) != "\ufeff":
-            stream.seek(0)
-        yield stream
+    with path.open("rb") as stream:
+        while data := stream.read(_BLOCK_BYTES) + stream.readline():
+            text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+            if "\0" in text:
+                raise InputError(
+                    "is not text in UTF-8, Windows-1252, or UTF-16 (with a byte-order mark, and "
+                    "up to 32 MB); save it as UTF-8"
+                )
+            yield text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path, most: int = -1) -> str:
-    """A file's text, or its first `most` characters."""
-    with open_text(path) as stream:
-        text = stream.read(most)
-    if "\0" in text:
-        raise InputError("is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
-    return text
+def text_pieces(path: Path) -> Iterator[str]:
+    """A file's text, a few megabytes of whole lines at a time."""
+    for text in _blocks(path):
+        start = 0
+        while start < len(text):
+            stop = text.find("\n", start + _PIECE_CHARACTERS) + 1 or len(text)
+            yield text[start:stop]
+            start = stop
+
+
+def read_text(path: Path) -> str:
+    return "".join(_blocks(path))
+
+
+def read_head(path: Path) -> str:
+    """Enough of a file's text to tell its format."""
+    return next(_blocks(path), "")[:_HEAD_CHARACTERS]
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from classify.errors import InputError
 from classify.formats.cells import Sheet, as_rows
@@ -15,7 +16,11 @@ from classify.formats.request import Request
 from classify.formats.text import at
 from classify.games.game import Game
 from classify.games.numbers import quoted
+from classify.games.shapes import MAX_PAYOFFS, MAX_STRATEGIES
 from classify.games.stack import Unreadable
+
+# With room for labels and margins.
+_MOST_COLUMNS = MAX_STRATEGIES + 50
 
 
 def read_workbook(path: Path, request: Request) -> Iterator[Item]:
@@ -27,7 +32,7 @@ def read_workbook(path: Path, request: Request) -> Iterator[Item]:
         try:
             with at(f"sheet {quoted(name)}"):
                 if any(is_long_header(row.cells) for row in sheet.rows[:50]):
-                    yield from read_long_rows(sheet)
+                    yield from read_long_rows(sheet, request)
                     continue
                 source = f"{request.source}: sheet {quoted(name)}"
                 table = read_grid(sheet, replace(request, source=source))
@@ -74,9 +79,8 @@ def _sheets(path: Path, request: Request) -> dict[str, Sheet]:
                 if about.visible != calamine.SheetVisibleEnum.Visible:
                     request.warn(f"left out the hidden sheet {quoted(about.name)}")
                     continue
-                values = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
-                lines = ([_cell_text(value) for value in line] for line in values)
-                sheet = Sheet(list(as_rows(enumerate(lines, 1))), None)
+                with at(f"sheet {quoted(about.name)}"):
+                    sheet = _sheet(book.get_sheet_by_name(about.name))
                 if any(map(has_payoffs, sheet.rows)):
                     sheets[about.name] = sheet
                 elif sheet.rows:
@@ -84,6 +88,17 @@ def _sheets(path: Path, request: Request) -> dict[str, Sheet]:
     except calamine.CalamineError as error:
         raise InputError(f"is not a workbook that can be read: {error}") from None
     return sheets
+
+
+def _sheet(cells: Any) -> Sheet:
+    if cells.width > _MOST_COLUMNS or cells.width * cells.height > MAX_PAYOFFS:
+        raise InputError(
+            f"its cells span {cells.height:,} rows and {cells.width:,} columns, more than a game "
+            "may have; is there a stray cell far from the table?"
+        )
+    top, left = cells.start or (0, 0)
+    lines = ([""] * left + list(map(_cell_text, line)) for line in cells.to_python())
+    return Sheet(list(as_rows(enumerate(lines, top + 1))), None)
 
 
 def _cell_text(value: object) -> str:
