@@ -1,0 +1,125 @@
+"""95% intervals for a fraction. Everything is a natural logarithm, so nothing underflows."""
+
+import math
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from classify.games.numbers import Floats
+from classify.measure.ensembles import add_tallies
+from classify.measure.particles import Replicate
+
+_TAIL = 0.025
+# Beyond this spread (standard deviation over mean), a few replicates carry the estimate, and the
+# spread itself is no longer measured.
+_MOST_SPREAD = 1.1
+
+
+class Interval(NamedTuple):
+    """Logarithms of an estimate (−∞ if nothing was hit) and its bounds; and its relative error."""
+
+    value: float
+    low: float
+    high: float
+    error: float = math.nan
+    collapsed: bool = False
+
+
+def _log(value: float) -> float:
+    return math.log(value) if value > 0 else -math.inf
+
+
+def binomial_interval(hits: float, possible: float, size: float) -> Interval:
+    """Clopper and Pearson's, from below for the sure hits and from above for the possible ones."""
+    low = special.betaincinv(hits, size - hits + 1, _TAIL) if hits > 0 else 0.0
+    high = special.betaincinv(possible + 1, size - possible, 1 - _TAIL) if possible < size else 1.0
+    error = math.sqrt((1 - hits / size) / hits) if hits > 0 else math.nan
+    return Interval(_log(hits / size), _log(float(low)), _log(float(high)), error)
+
+
+def mean_interval(logs: Sequence[float] | Floats) -> Interval:
+    """Student's interval for the logarithm of the mean of independent, unbiased estimates."""
+    top, count = float(max(logs)), len(logs)
+    if top == -math.inf:
+        return Interval(top, top, 0.0, collapsed=True)
+    values = np.exp(np.subtract(logs, top))
+    value, spread = top + math.log(values.mean()), float(values.std(ddof=1) / values.mean())
+    error = spread / math.sqrt(count)
+    reach = float(special.stdtrit(count - 1, 1 - _TAIL)) * error
+    return Interval(
+        min(value, 0), min(value - reach, 0), min(value + reach, 0), error, spread > _MOST_SPREAD
+    )
+
+
+def replicate_interval(replicates: Sequence[Replicate], family: str) -> Interval:
+    """The interval from the replicates' spread, or where that cannot be trusted, safe bounds."""
+    sure, possible = (
+        mean_interval(
+            [
+                masses[-1] + _log(count(tally) / max(tally.size, 1))
+                for masses, tally, _ in replicates
+            ]
+        )
+        for count in (lambda tally: tally.hits[family], lambda tally: tally.possible(family))
+    )
+    total = add_tallies(each.tally for each in replicates)
+    lineages = sum(each.lineages for each in replicates)
+    if not (sure.collapsed or possible.collapsed):
+        if sure.error > 0 or total.hits[family] < total.size or sure.value < 0:
+            return sure._replace(high=possible.high)
+        # No game was ever turned away, so the replicates agree only for want of more games.
+        return binomial_interval(lineages, lineages, lineages)
+
+    # Every stage's set holds the family, so the last one on which the replicates agree bounds it.
+    high, agreed = 0.0, True
+    for stage in zip_longest(*(each.log_masses for each in replicates), fillvalue=-math.inf):
+        superset = mean_interval(stage)
+        if superset.collapsed:
+            agreed = False
+            break
+        high = superset.high
+    if agreed:
+        worth = lineages * total.possible(family) / total.size
+        high += binomial_interval(worth, worth, lineages).high
+    # By Markov's inequality, an unbiased estimate is seldom many times too large.
+    low = sure.value + math.log(_TAIL)
+    collapsed = not agreed or total.hits[family] > 0
+    return Interval(sure.value, low, max(high, possible.value), math.nan, collapsed)
+
+
+def add_intervals(first: Interval, second: Interval) -> Interval:
+    """The sum of two independent estimates. Distances to the bounds add in quadrature."""
+    top = max(first.high, second.high)
+    values, lows, highs = np.exp(np.array([first[:3], second[:3]]).T - top)
+    value = float(np.logaddexp(first.value, second.value))
+    total = float(values.sum())
+    low = max(top + _log(total - math.hypot(*(values - lows))), first.low, second.low)
+    high = top + _log(total + math.hypot(*(highs - values)))
+    # A term that has no error of its own matters only if its bound is not negligible.
+    errors = np.array([first.error, second.error])
+    unsure = np.isnan(errors)
+    if highs[unsure].sum() >= total / 4:
+        return Interval(value, low, min(high, 0), math.nan, first.collapsed or second.collapsed)
+    error = math.hypot(*np.where(unsure, highs / 2, errors * values)) / total
+    return Interval(min(value, 0), min(low, 0), min(high, 0), error)
+
+
+def share_interval(part: Interval, whole: Interval) -> Interval | None:
+    """The share that a subset has of a set, or None if the set's measure is not known.
+
+    Common games would only make the two estimates err together, and this interval too wide.
+    """
+    if whole.value == -math.inf or whole.collapsed:
+        return None
+    if part.value == -math.inf:
+        return Interval(
+            part.value, part.low, min(part.high - whole.low, 0), math.nan, part.collapsed
+        )
+    value = part.value - whole.value
+    low = value - math.hypot(part.value - part.low, whole.high - whole.value)
+    high = value + math.hypot(part.high - part.value, whole.value - whole.low)
+    error = math.hypot(part.error, whole.error)
+    return Interval(min(value, 0), min(low, 0), min(high, 0), error, part.collapsed)

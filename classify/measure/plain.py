@@ -1,0 +1,43 @@
+"""Plain sampling: decide the first games of the data set that `generate` draws from the seed."""
+
+import math
+
+from classify.games.generators import Generated
+from classify.measure.ensembles import Ensemble, Tally, count_members
+
+_WORK, _PILOT_WORK, _CHUNK_WORK = 1.5e9, 2e8, 2e7
+_MOST_PILOT_GAMES, _FEWEST_GAMES = 20_000, 8
+# The pilot's games come from far along the data set, so the count that it sets is independent of
+# the games counted, and the binomial interval is exact.
+_PILOT_START = 2**60
+# More games are not drawn once they would give about this relative error.
+_ENOUGH = 0.003
+_COMMON_SHARE, _COMMON_HITS = 1e-3, 10
+
+
+def count_chunk(ensemble: Ensemble, seed: int, starts: range, start: int) -> Tally:
+    """Decide one chunk. `starts` holds every chunk's first game, and stops where the games do."""
+    # A potential game has the C of the game in which every player receives the potential.
+    kind = "coordination" if ensemble.distribution == "potential" else ensemble.distribution
+    games = Generated(kind, ensemble.shape, starts.stop, seed, ensemble.correlation)
+    return count_members(games.payoffs(start, start + starts.step), ensemble)
+
+
+def _chunks(start: int, games: int, cost: float) -> range:
+    return range(start, start + games, max(int(_CHUNK_WORK / cost), 1))
+
+
+def pilot_games(ensemble: Ensemble) -> range:
+    cost = ensemble.game_cost(subdivided=1)
+    return _chunks(_PILOT_START, min(math.ceil(_PILOT_WORK / cost), _MOST_PILOT_GAMES), cost)
+
+
+def is_common(pilot: Tally, family: str) -> bool:
+    return pilot.hits[family] >= max(_COMMON_HITS, _COMMON_SHARE * pilot.size)
+
+
+def sample_games(ensemble: Ensemble, pilot: Tally, family: str, effort: float) -> range:
+    cost = ensemble.game_cost(pilot.subdivided / pilot.size)
+    share = min((pilot.hits[family] + 1) / (pilot.size + 2), 0.5)
+    games = effort * min(_WORK / cost, (1 - share) / share / _ENOUGH**2)
+    return _chunks(0, max(math.ceil(games), _FEWEST_GAMES), cost)

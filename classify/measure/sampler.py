@@ -1,0 +1,181 @@
+"""Choosing an estimator for a family, and running it on threads or on a cluster."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from classify.batch.executors import job_count, ordered_map
+from classify.batch.progress import progress_bar
+from classify.errors import OptionError
+from classify.games.region import delta_for
+from classify.games.shapes import shape_text
+from classify.measure import plain
+from classify.measure.ensembles import BOTH, FAMILIES, LP_ONLY, Ensemble, Tally, add_tallies
+from classify.measure.intervals import (
+    Interval,
+    add_intervals,
+    binomial_interval,
+    replicate_interval,
+)
+from classify.measure.particles import Plan, Replicate
+from classify.measure.radial import plan_radial
+from classify.measure.sequential import plan_sequential
+from classify.measure.splitting import plan_splitting
+from classify.options import one_of, whole_number
+
+R = TypeVar("R")
+
+METHODS = ("auto", "plain", "sequential", "splitting", "radial")
+_METHODS_FOR = {
+    "domination": ("sequential",),
+    "lp": ("splitting", "radial"),
+    BOTH: ("splitting",),
+    "paper": ("sequential", "splitting"),
+    "chaotic": ("splitting",),
+}
+_MOST_CELLS = 400
+_MOST_EFFORT = 1e6
+
+
+class Measured(NamedTuple):
+    interval: Interval
+    method: str
+    tally: Tally
+    hits: int
+
+
+def _obstacle(ensemble: Ensemble) -> str | None:
+    """What the estimators for rare families need and this ensemble lacks, if anything."""
+    if not ensemble.bimatrix or min(ensemble.shape) == 1:
+        return "two players with at least two strategies each"
+    if ensemble.distribution == "potential" or abs(ensemble.correlation) == 1:
+        return "uniform or gaussian games, with a correlation between -1 and 1"
+    if math.prod(ensemble.shape) > _MOST_CELLS:
+        return f"games of at most {_MOST_CELLS} cells"
+    return None
+
+
+def _run_replicate(plan: Plan, stream: list[int], index: int) -> Replicate:
+    return plan.run(plan.particles, np.random.default_rng([index + 1, *stream]))
+
+
+@dataclass
+class Sampler:
+    """Checked options, and the runs made so far, which related families share."""
+
+    seed: int
+    method: str
+    effort: float
+    jobs: int | None
+    progress: bool
+    client: Any = None
+    heading: str = ""
+    _tallies: dict[tuple[Ensemble, int, int], Tally] = field(default_factory=dict)
+    _replicates: dict[tuple[Ensemble, str], list[Replicate]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.seed, self.jobs = whole_number("the seed", self.seed), job_count(self.jobs)
+        self.method = one_of("the method", self.method, METHODS)
+        effort: object = self.effort
+        if not isinstance(effort, Real) or not 0 < float(effort) <= _MOST_EFFORT:
+            raise OptionError(f"the effort must be above 0 and at most a million; got {effort!r}")
+        self.effort = float(effort)
+
+    def check(self, ensemble: Ensemble, family: str) -> None:
+        """Refuse a family or a forced method that does not apply."""
+        if family != "chaotic" and not ensemble.bimatrix:
+            raise OptionError(
+                f"the family {family} is for two players; "
+                f"{shape_text(ensemble.shape)} games have only the family chaotic"
+            )
+        if self.method in ("auto", "plain"):
+            return
+        if self.method not in _METHODS_FOR[family]:
+            choices = ", ".join(("auto", "plain", *_METHODS_FOR[family]))
+            raise OptionError(f"the family {family} takes the methods {choices}; got {self.method}")
+        obstacle = _obstacle(ensemble)
+        if self.method == "radial" and ensemble.distribution != "gaussian":
+            obstacle = "gaussian games"
+        if obstacle:
+            raise OptionError(f"the {self.method} estimator needs {obstacle}")
+
+    def measure(self, ensemble: Ensemble, family: str) -> Measured:
+        if self._is_plain(ensemble, family):
+            return self._plainly(ensemble, family)
+        if family != "paper":
+            return self._by_replicates(ensemble, family)
+        first, rest = (self._by_replicates(ensemble, part) for part in ("domination", LP_ONLY))
+        return Measured(
+            add_intervals(first.interval, rest.interval),
+            f"{first.method}+{rest.method}",
+            add_tallies([first.tally, rest.tally]),
+            first.hits + rest.hits,
+        )
+
+    def _is_plain(self, ensemble: Ensemble, family: str) -> bool:
+        if self.method != "auto":
+            return self.method == "plain"
+        if _obstacle(ensemble):
+            return True
+        ensemble, sampled = _sampled(ensemble, family)
+        return plain.is_common(self._pilot(ensemble), sampled)
+
+    def _pilot(self, ensemble: Ensemble) -> Tally:
+        return self._count(ensemble, "pilot", plain.pilot_games(ensemble))
+
+    def _plainly(self, ensemble: Ensemble, family: str) -> Measured:
+        ensemble, sampled = _sampled(ensemble, family)
+        games = plain.sample_games(ensemble, self._pilot(ensemble), sampled, self.effort)
+        tally = self._count(ensemble, sampled, games)
+        interval = binomial_interval(tally.hits[family], tally.possible(family), tally.size)
+        return Measured(interval, "plain", tally, tally.hits[family])
+
+    def _count(self, ensemble: Ensemble, label: str, starts: range) -> Tally:
+        key = ensemble, starts.start, starts.stop
+        if key not in self._tallies:
+            count = partial(plain.count_chunk, ensemble, self.seed, starts)
+            self._tallies[key] = add_tallies(self._map(ensemble, label, count, starts))
+        return self._tallies[key]
+
+    def _by_replicates(self, ensemble: Ensemble, family: str) -> Measured:
+        key = ensemble, sampled = _sampled(ensemble, family)
+        method = "radial" if self.method == "radial" else _METHODS_FOR[sampled][0]
+        if key not in self._replicates:
+            stream = [METHODS.index(method), FAMILIES.index(sampled), self.seed]
+            if method == "splitting":
+                pilot = np.random.default_rng([0, *stream])
+                plan = plan_splitting(ensemble, sampled, self.effort, pilot)
+            else:
+                plan = (plan_radial if method == "radial" else plan_sequential)(
+                    ensemble, self.effort
+                )
+            run = partial(_run_replicate, plan, stream)
+            self._replicates[key] = list(self._map(ensemble, sampled, run, range(plan.replicates)))
+        tally = add_tallies(each.tally for each in self._replicates[key])
+        interval = replicate_interval(self._replicates[key], family)
+        return Measured(interval, method, tally, tally.hits[family])
+
+    def _map(
+        self, ensemble: Ensemble, label: str, function: Callable[[int], R], tasks: range
+    ) -> Iterator[R]:
+        description = f"{self.heading}{shape_text(ensemble.shape)} {label}"
+        with (
+            progress_bar(description, len(tasks), show=self.progress) as advance,
+            closing(ordered_map(function, tasks, self.jobs, self.client)) as results,
+        ):
+            for result in results:
+                advance(1)
+                yield result
+
+
+def _sampled(ensemble: Ensemble, family: str) -> tuple[Ensemble, str]:
+    """The run that serves a family. Domination is the same at every δ, so one run serves all."""
+    if family == "domination":
+        return replace(ensemble, delta=delta_for(ensemble.shape, None)), family
+    return ensemble, "lp" if family in (BOTH, LP_ONLY) else family
