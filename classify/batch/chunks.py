@@ -8,11 +8,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from classify.batch.sources import Draw, Mark, Marked, Piece, length
+from classify.batch.pieces import Draw, Mark, Marked, Piece, length
 from classify.games.game import Game
 from classify.games.graphical import GraphicalGame
 from classify.games.stack import Stack, Unreadable
 
+# A first chunk of bimatrix games in floats, whose cost grows about as (nm)².
+_FIRST_GAMES, _FIRST_WORK = 2**10, 2**19
 _GROWTH = 16
 _MOST_GAMES = 2**16
 # Games that come one by one are Python objects, which weigh more than their payoffs.
@@ -26,11 +28,14 @@ class Sort(NamedTuple):
     in_floats: bool
 
 
+_UNREADABLE = Sort((), False)
+
+
 def sort_of(piece: Piece) -> Sort:
     if isinstance(piece, Game):
         return Sort(piece.shape, piece._fractions is None)
     if isinstance(piece, Unreadable):
-        return Sort((), False)
+        return _UNREADABLE
     if isinstance(piece, Stack):
         return Sort(piece.shape, piece.payoffs.dtype.kind in "fiub")
     return Sort(piece.shape, not isinstance(piece, GraphicalGame))
@@ -54,13 +59,14 @@ class Pace:
     def __init__(self, *, compiled: bool, remote: bool) -> None:
         self._compiled = compiled
         # A cluster spends milliseconds on handing over a task, and a thread microseconds.
-        self._seconds, self._payoffs = (0.5, 2**21) if remote else (0.1, 2**19)
+        self._seconds, self._payoffs = (0.5, 2**21) if remote else (0.1, 2**20)
         self._games: dict[Sort, int] = {}
 
     def games(self, sort: Sort) -> int:
         if sort not in self._games:
             quick = self._compiled and sort.in_floats and len(sort.shape) == 2
-            self._set(sort, min(1024, 2**19 // math.prod(sort.shape) ** 2) if quick else 1)
+            guess = min(_FIRST_GAMES, _FIRST_WORK // math.prod(sort.shape) ** 2) if quick else 1
+            self._set(sort, _MOST_PIECES if sort == _UNREADABLE else guess)
         return self._games[sort]
 
     def learn(self, costs: Costs) -> None:
@@ -79,14 +85,15 @@ def chunked(pieces: Marked, pace: Pace, row: int = 0) -> Iterator[Chunk]:
     for mark, piece in pieces:
         sort, start, size = sort_of(piece), 0, length(piece)
         while start < size:
-            full = pace.games(sort)
-            stop = _cut(piece, start, min(size, start + math.ceil((1 - filled) * full)))
-            held.append(piece.part(start, stop) if isinstance(piece, Stack | Draw) else piece)
-            filled += (stop - start) / full
-            start, end = stop, Mark(mark.part, mark.games + stop, mark.digest)
-            if start < size or filled > 0.999 or len(held) >= _MOST_PIECES:
+            stop = _cut(piece, start, min(size, start + pace.games(sort)))
+            share = max((stop - start) / pace.games(sort), 1 / _MOST_PIECES)
+            if held and filled + share > 1:
                 yield Chunk(held, row, end)
                 held, filled, row = [], 0.0, row + sum(map(length, held))
+                continue
+            held.append(piece.part(start, stop) if isinstance(piece, Stack | Draw) else piece)
+            filled += share
+            start, end = stop, Mark(mark.part, mark.games + stop, mark.digest)
     if held:
         yield Chunk(held, row, end)
 

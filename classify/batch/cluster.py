@@ -15,6 +15,7 @@ log = logging.getLogger("classify.cluster")
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 5
+_WARNING_SIZE = "distributed.admin.large-graph-warning-threshold"
 
 
 @contextmanager
@@ -51,6 +52,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
 def cluster_pool(scheduler: Any) -> Iterator[tuple[Any, Callable[[], int]]]:
     """A way to start calls on the cluster, and one to count its threads."""
     with connected(scheduler) as client:
+        import dask
+
         threads, counted = sum(client.nthreads().values()), time.monotonic()
         if threads == 0:
             log.warning("the cluster has no workers yet; waiting for one")
@@ -65,7 +68,8 @@ def cluster_pool(scheduler: Any) -> Iterator[tuple[Any, Callable[[], int]]]:
         def submit(call: Callable[[], Any]) -> Callable[[], Any]:
             # As one opaque callable, so that Dask does not search the task for its own objects.
             task = partial(_on_worker, __version__, call)
-            with _explained():
+            # Games travel with their task, which is then no accident to be warned of.
+            with _explained(), dask.config.set({_WARNING_SIZE: "1TB"}):
                 return partial(_result, client.submit(task, key=f"classify-{uuid.uuid4().hex}"))
 
         yield submit, count_threads
@@ -95,6 +99,10 @@ def _explained() -> Iterator[None]:
     except KilledWorker:
         raise ClassifyError(
             "one chunk of work killed several Dask workers; they may need more memory"
+        ) from None
+    except ImportError as error:
+        raise ClassifyError(
+            f"the Dask scheduler and every worker need chaos-classify {__version__}: {error}"
         ) from None
     except (CancelledError, ClosedClientError, CommClosedError):
         raise ClassifyError("the connection to the Dask scheduler was lost") from None

@@ -3,11 +3,13 @@
 import os
 import shutil
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from classify.errors import OptionError
+from classify.files import atomic
 
 
 class Draft:
@@ -17,7 +19,7 @@ class Draft:
         self.output = output.resolve()
         self.folder = self.output.with_name(f".{self.output.name}.resume")
         self.log = self.whole = self.folder / "lines"
-        self._shown, self._header = output, header
+        self.name, self._header = output, header
         self._lock: IO[bytes] | None = None
         self._stream: IO[bytes] | None = None
 
@@ -28,7 +30,7 @@ class Draft:
             self.folder.mkdir(exist_ok=True)
             lock = path.open("ab")
         except OSError as error:
-            raise OptionError(f"cannot write {self._shown}: {error.strerror}") from None
+            raise OptionError(f"cannot write {self.name}: {error.strerror}") from None
         try:
             _lock_file(lock)
             # A run that was finishing may have removed the file since it was opened.
@@ -37,15 +39,32 @@ class Draft:
             ours = False
         if not ours:
             lock.close()
-            raise OptionError(f"cannot write {self._shown}: another run is writing it")
+            raise OptionError(f"cannot write {self.name}: another run is writing it")
         self._lock = lock
 
-    def start(self, length: int | None) -> None:
-        """Go on from a length that `save` gave, or begin anew."""
+    @property
+    def is_begun(self) -> bool:
+        return (self.folder / "run").exists()
+
+    def start(self, run: str, length: int | None) -> None:
+        """Go on from a length that `save` gave, or begin anew, for the run of this name."""
+        if length is None:
+            with atomic(self.folder / "run") as name:
+                name.write_text(run)
         self._stream = self.log.open("ab")
         self._stream.truncate(length or 0)
         if length is None:
             self._stream.write(self._header)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """A failed write says "No space left on device", but not where."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno is None:
+                raise
+            raise OSError(error.errno, os.strerror(error.errno), str(self.name)) from None
 
     def append(self, data: Any) -> None:
         assert self._stream is not None
@@ -64,8 +83,10 @@ class Draft:
         self._close_log()
         return length
 
-    def holds(self, length: int, finished: bool) -> bool:
-        """Whether the files are still as `save`, or `finish`, left them."""
+    def holds(self, run: str, length: int, finished: bool) -> bool:
+        """Whether the files are still as this run's `save`, or `finish`, left them."""
+        if not (self.is_begun and (self.folder / "run").read_text() == run):
+            return False
         if not finished:
             return self.log.exists() and self.log.stat().st_size >= length
         file = self.whole if self.whole.exists() else self.output

@@ -3,12 +3,14 @@
 import json
 import logging
 import time
-from collections.abc import Sequence
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 from classify.batch.drafts import Draft
-from classify.batch.sources import START, Mark
+from classify.batch.pieces import START, Mark
 from classify.batch.summary import Summary
 from classify.certificates.certificate import to_text
 from classify.errors import InputError, OptionError
@@ -37,9 +39,11 @@ class Journal:
         self.mark, self.summary, self.finished = START, Summary(), False
         self._lengths: Sequence[int | None] = [None] * len(drafts)
         self._saved_games, self._due = 0, 0.0
+        # Tells this run's drafts from those of another run that wrote the same certificates.
+        self._run = uuid.uuid4().hex
 
     @property
-    def _checkpoint(self) -> Any:
+    def _checkpoint(self) -> Path:
         return self._drafts[0].folder / "checkpoint.json"
 
     def __enter__(self) -> Self:
@@ -47,13 +51,16 @@ class Journal:
             for draft in self._drafts:
                 draft.lock()
             if self._drafts and self._checkpoint.exists():
-                self._take_up() if self._resume else self._start_over()
-            for draft, length in zip(self._drafts, self._lengths, strict=True):
-                if not self.finished:
-                    draft.start(length)
+                if self._resume:
+                    self._take_up()
+                else:
+                    log.warning("starting over: without --resume, the unfinished run is discarded")
+                    self._checkpoint.unlink()
+            if not self.finished:
+                self._with_each(lambda draft, at: draft.start(self._run, at), self._lengths)
         except BaseException:
             for draft in self._drafts:
-                draft.release(keep=draft.log.exists() or self._checkpoint.exists())
+                draft.release(keep=draft.is_begun)
             raise
         return self
 
@@ -69,10 +76,6 @@ class Journal:
                 "the same call with --resume goes on from there"
             )
 
-    def _start_over(self) -> None:
-        log.warning("starting over: without --resume, the unfinished run is discarded")
-        self._checkpoint.unlink()
-
     def _take_up(self) -> None:
         try:
             record = json.loads(self._checkpoint.read_bytes())
@@ -83,9 +86,10 @@ class Journal:
                 raise self._refusal(f"it differs from this one in: {', '.join(changed)}")
             self.mark, self.summary = Mark(*record["mark"]), Summary.from_record(record["summary"])
             self.finished, self._lengths = record["finished"], record["lengths"]
+            self._run = record["run"]
             for draft, length in zip(self._drafts, record["lengths"], strict=True):
-                if not draft.holds(length, self.finished):
-                    raise self._refusal(f"files are missing or cut short in {draft.folder}")
+                if not draft.holds(self._run, length, self.finished):
+                    raise self._refusal(f"its files in {draft.folder} are missing or changed")
         except OptionError:
             raise
         except (InputError, ValueError, KeyError, TypeError):
@@ -98,33 +102,42 @@ class Journal:
             f"cannot resume the unfinished run: {reason}. Without --resume, the run starts over"
         )
 
-    def reach(self, mark: Mark) -> None:
-        """Note that the drafts and the summary now cover all before `mark`."""
+    def append(self, parts: Sequence[Any], mark: Mark) -> None:
+        """Add a part to each draft. They and the summary then cover all before `mark`."""
+        self._with_each(lambda draft, part: draft.append(part), parts)
         self.mark, started = mark, time.monotonic()
         if self._identity is not None and started >= self._due:
-            self._save([draft.save() for draft in self._drafts])
+            self._save(self._with_each(lambda draft: draft.save()))
             pause = _PAUSE_FACTOR * (time.monotonic() - started)
             self._due = time.monotonic() + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
 
     def publish(self) -> None:
         """Put the outputs in their places, the table last."""
         if not self.finished:
-            lengths = [draft.finish() for draft in self._drafts]
+            lengths = self._with_each(lambda draft: draft.finish())
             self.finished = True
             if self._identity is not None:
                 self._save(lengths)
         for draft in reversed(self._drafts):
             draft.publish()
 
+    def _with_each(self, step: Callable[..., Any], *values: Sequence[Any]) -> list[Any]:
+        returned = []
+        for draft, *arguments in zip(self._drafts, *values, strict=True):
+            with draft.named_in_errors():
+                returned.append(step(draft, *arguments))
+        return returned
+
     def _save(self, lengths: list[int]) -> None:
         record = {
             "format_version": JOURNAL_VERSION,
+            "run": self._run,
             "identity": self._identity,
             "mark": self.mark,
             "finished": self.finished,
             "lengths": lengths,
             "summary": self.summary.to_record(),
         }
-        with atomic(self._checkpoint) as draft:
+        with self._drafts[0].named_in_errors(), atomic(self._checkpoint) as draft:
             draft.write_text(to_text(record), encoding="utf-8")
         self._saved_games = self.summary.games

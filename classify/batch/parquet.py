@@ -15,13 +15,21 @@ from classify.batch.rows import CATEGORIES, TEXTS, Rows
 _ROW_GROUP = 2**17
 
 
-def packed(rows: Rows) -> tuple[Any, Any]:
-    """What a ParquetDraft appends: the rows as a table, and as one compressed Arrow stream."""
-    table, sink = pa.Table.from_batches([record_batch(rows)]), pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with pa.ipc.new_stream(sink, SCHEMA, options=options) as stream:
-        stream.write_table(table)
-    return table, sink.getvalue()
+class Packed:
+    """Rows as a table and as one compressed Arrow stream. Only the stream crosses a network."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.table, sink = pa.Table.from_batches([record_batch(rows)]), pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with pa.ipc.new_stream(sink, SCHEMA, options=options) as writer:
+            writer.write_table(self.table)
+        self.stream = sink.getvalue()
+
+    def __getstate__(self) -> bytes:
+        return bytes(self.stream)
+
+    def __setstate__(self, stream: bytes) -> None:
+        self.stream, self.table = stream, pa.ipc.open_stream(stream).read_all()
 
 
 class ParquetDraft(Draft):
@@ -33,8 +41,8 @@ class ParquetDraft(Draft):
         self._writer: Any = None
         self._waiting: list[Any] = []
 
-    def start(self, length: int | None) -> None:
-        super().start(length)
+    def start(self, run: str, length: int | None) -> None:
+        super().start(run, length)
         self._writer = pq.ParquetWriter(
             self.whole,
             SCHEMA,
@@ -47,10 +55,9 @@ class ParquetDraft(Draft):
             while log.tell() < (length or 0):
                 self._hold(pa.ipc.open_stream(log).read_all())
 
-    def append(self, data: Any) -> None:
-        table, packed = data
-        super().append(packed)
-        self._hold(table)
+    def append(self, data: Packed) -> None:
+        super().append(data.stream)
+        self._hold(data.table)
 
     def _hold(self, table: Any) -> None:
         self._waiting.append(table)

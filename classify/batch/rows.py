@@ -79,8 +79,8 @@ def blank_rows(count: int) -> Rows:
 
 def joined(parts: Sequence[Rows]) -> Rows:
     """The rows of the parts, in order."""
-    if len(parts) <= 1:
-        return parts[0] if parts else blank_rows(0)
+    if len(parts) == 1:
+        return parts[0]
     return Rows(
         {name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays},
         {name: [run for part in parts for run in part.texts[name]] for name in TEXTS},

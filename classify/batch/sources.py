@@ -3,69 +3,30 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from classify.batch.counting import likely_games
 from classify.batch.fingerprints import file_digest, piece_digest
+from classify.batch.pieces import START, Draw, Mark, Marked, length
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.files import PathLike
 from classify.formats.adapters import as_game
+from classify.formats.arrays import games_a_stack
 from classify.formats.reading import ReadOptions, find_files, read_entries
-from classify.games.game import Game
+from classify.games.game import Game, NamedGame
 from classify.games.generators import Generated
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.stack import Entry, Stack, Unreadable
 
+_SHORTEST_RUN, _LONGEST_RUN = 64, 2048
 _EXPECTED = (
     "games must be an iterable of games, a path, a generated data set, or an array "
     "(count, players, n1, ..., nN)"
 )
-
-
-@dataclass(frozen=True)
-class Draw:
-    """Games of a generated data set, which the worker that decides them will draw."""
-
-    games: Generated
-    start: int
-    stop: int
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.games.shape
-
-    def __len__(self) -> int:
-        return self.stop - self.start
-
-    def part(self, start: int, stop: int) -> "Draw":
-        return replace(self, start=self.start + start, stop=min(self.start + stop, self.stop))
-
-
-Piece = Entry | Draw
-
-
-def length(piece: Piece) -> int:
-    """The rows that a piece gives."""
-    return len(piece) if isinstance(piece, Stack | Draw) else 1
-
-
-class Mark(NamedTuple):
-    """A place in a source: a file or item, and the games of it that lie before.
-
-    `digest` covers the items of an iterator up to this one, which cannot be known beforehand.
-    """
-
-    part: int = 0
-    games: int = 0
-    digest: int = 0
-
-
-START = Mark()
-Marked = Iterator[tuple[Mark, Piece]]
 
 
 class Source:
@@ -74,6 +35,10 @@ class Source:
     total: int | None = None
     inputs: Sequence[Path] = ()
     skipped: Sequence[tuple[Path, str]] = ()
+
+    def likely_total(self) -> int | None:
+        """For a progress bar; it may take a look at the files."""
+        return self.total
 
     def fingerprint(self) -> object:
         """A JSON value that changes when the games do, or None if they cannot come again."""
@@ -110,6 +75,10 @@ class Files(Source):
         self._begun = chain(head, rest)
         entry = head[0][1]
         return None if len(head) > 1 or isinstance(entry, Stack | Draw) else entry
+
+    def likely_total(self) -> int | None:
+        counts = list(takewhile(bool, map(likely_games, self.files)))
+        return sum(filter(None, counts)) if len(counts) == len(self.files) else None
 
     def fingerprint(self) -> object:
         digest = 0
@@ -150,25 +119,27 @@ class _Items(Source):
 
     def __init__(self, items: Iterable[Any]) -> None:
         self._items, self._tracking = items, False
-        self.total = len(items) if isinstance(items, Sequence) else None
+        if isinstance(items, Sequence):
+            self.total = len(items)
+            homes = {item.source for item in items if isinstance(item, NamedGame)}
+            self.inputs = [Path(home) for home in homes if home is not None]
 
     def fingerprint(self) -> object:
         if self.total is None:
             self._tracking = True
             return "an iterator"
         digest = 0
-        for index, item in enumerate(self._items):
-            digest = piece_digest(_entry(item, index), digest)
+        for _, entry in _entries(self._items):
+            digest = piece_digest(entry, digest)
         return digest
 
     def _read(self, start: Mark) -> Marked:
         digest, matched = 0, start == START
-        for index, item in enumerate(self._items):
-            entry = _entry(item, index)
+        for index, entry in _entries(self._items):
             if self._tracking:
                 digest = piece_digest(entry, digest)
-            if not matched and index == start.part:
-                if digest != start.digest:
+            if not matched and index >= start.part:
+                if (index, digest) != (start.part, start.digest):
                     break
                 matched = True
             if matched:
@@ -177,11 +148,34 @@ class _Items(Source):
             raise OptionError("cannot resume: the games are not those of the unfinished run")
 
 
-def _entry(item: Any, index: int) -> AnyGame | Unreadable:
+def _entries(items: Iterable[Any]) -> Iterator[tuple[int, Entry]]:
+    """The items, each entry after its index, with long runs of one shape as stacks."""
+    index = 0
+    for shape, alike in groupby(map(_game_or_refusal, items), _stackable_shape):
+        while games := list(islice(alike, min(games_a_stack(shape), _LONGEST_RUN) if shape else 1)):
+            if len(games) >= _SHORTEST_RUN:
+                names = tuple(game.name for game in games)
+                yield index, Stack(np.array([game.payoffs for game in games]), None, index, names)
+            else:
+                yield from ((i, _placed(game, i)) for i, game in enumerate(games, index))
+            index += len(games)
+
+
+def _game_or_refusal(item: Any) -> Any:
     try:
-        game = as_game(item)
+        return as_game(item)
     except InputError as error:
-        return Unreadable(f"game {index}: {error}", position=index)
+        return error
+
+
+def _stackable_shape(game: Any) -> tuple[int, ...] | None:
+    plain = isinstance(game, Game) and game._fractions is None and game.source is None
+    return game.shape if plain else None
+
+
+def _placed(game: AnyGame | InputError, index: int) -> AnyGame | Unreadable:
+    if isinstance(game, InputError):
+        return Unreadable(f"game {index}: {game}", position=index)
     return game if game.source is not None else game._located(None, index)
 
 

@@ -108,17 +108,17 @@ def streamed(
     if outputs.certificates is not None:
         drafts.append(Draft(outputs.certificates))
     with Journal(drafts, identity, outputs.resume) as journal:
-        summary = journal.summary
+        summary, total = journal.summary, source.likely_total
         with (
-            progress_bar("certifying", source.total, done=summary.games, show=progress) as advance,
+            progress_bar("certifying", total, done=summary.games, show=progress) as advance,
             closing(outcomes(source, task, jobs, client, summary, journal.mark)) as finished,
         ):
             for outcome in () if journal.finished else finished:
-                if outputs.table is not None:
-                    drafts[0].append(outcome.encoded)
-                if outputs.certificates is not None:
-                    drafts[-1].append(outcome.certificates)
-                journal.reach(outcome.end)
+                parts = (
+                    (outputs.table, outcome.encoded),
+                    (outputs.certificates, outcome.certificates),
+                )
+                journal.append([part for path, part in parts if path is not None], outcome.end)
                 watch(outcome)
                 advance(outcome.games)
         journal.publish()
@@ -134,9 +134,9 @@ def line_format(name: str) -> tuple[bytes, Callable[[Rows], bytes]]:
 
 def _table_draft(path: Path) -> tuple[Draft, Callable[[Rows], Any]]:
     if path.suffix.lower() == ".parquet":
-        from classify.batch.parquet import ParquetDraft, packed
+        from classify.batch.parquet import Packed, ParquetDraft
 
-        return ParquetDraft(path), packed
+        return ParquetDraft(path), Packed
     header, encode = line_format(path.suffix.lower().removeprefix("."))
     return Draft(path, header), encode
 

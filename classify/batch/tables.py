@@ -1,6 +1,5 @@
 """`certify_many`: a data set as one pandas table."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -10,10 +9,11 @@ import pyarrow as pa
 
 from classify.batch.arrow import text_array
 from classify.batch.progress import progress_bar
-from classify.batch.rows import CATEGORIES, COLUMNS, FLAGS, TEXTS, Rows, blank_rows, joined
+from classify.batch.rows import CATEGORIES, COLUMNS, FLAGS, TEXTS, Rows, blank_rows
 from classify.batch.sources import source_for
 from classify.batch.work import Task, outcomes
 from classify.criteria.question import DEFAULT_BUDGET, check_settings
+from classify.criteria.verdicts import NONE
 from classify.files import PathLike
 from classify.games.region import Delta
 
@@ -50,29 +50,50 @@ def certify_many(
     ['mwu-chaotic', 'mwu-chaotic']
     """
     task = Task(check_settings(delta, solver, regularizer, budget), digits, _as_they_are)
-    source, parts = source_for(games, kind, second), []
+    source = source_for(games, kind, second)
+    table = _Table(source.total or 0)
     with (
-        progress_bar("certifying", source.total, show=progress) as advance,
+        progress_bar("certifying", source.likely_total, show=progress) as advance,
         closing(outcomes(source, task, jobs, scheduler)) as finished,
     ):
         for outcome in finished:
-            parts.append(outcome.encoded)
+            table.append(outcome.encoded)
             advance(outcome.games)
-    return _frame(parts or [blank_rows(0)])
+    return table.frame()
 
 
 def _as_they_are(rows: Rows) -> Rows:
     return rows
 
 
-def _frame(parts: Sequence[Rows]) -> pd.DataFrame:
-    rows = joined(parts)
-    columns: dict[str, Any] = dict(rows.arrays)
-    for name in TEXTS:
-        chunks = pa.chunked_array([text_array(part.texts[name]) for part in parts])
-        columns[name] = _TEXT.__from_arrow__(chunks)  # type: ignore[attr-defined]
-    for name, dtype in _CATEGORICAL.items():
-        columns[name] = pd.Categorical.from_codes(columns[name], dtype=dtype, validate=False)
-    for name in FLAGS:
-        columns[name] = pd.arrays.BooleanArray(columns[name], ~rows.answered)
-    return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
+class _Table:
+    """Chunks are copied to their places as they come, while the workers go on."""
+
+    def __init__(self, expected: int) -> None:
+        self._length = 0
+        self._arrays = {
+            name: np.empty(expected, column.dtype) for name, column in blank_rows(0).arrays.items()
+        }
+        self._texts: dict[str, list[Any]] = {name: [] for name in TEXTS}
+
+    def append(self, rows: Rows) -> None:
+        start, self._length = self._length, self._length + len(rows)
+        for name, column in self._arrays.items():
+            if len(column) < self._length:
+                column.resize(self._length + self._length // 4, refcheck=False)
+            column[start : self._length] = rows.arrays[name]
+        for name, chunks in self._texts.items():
+            chunks.append(text_array(rows.texts[name]))
+
+    def frame(self) -> pd.DataFrame:
+        columns: dict[str, Any] = {
+            name: full[: self._length] for name, full in self._arrays.items()
+        }
+        for name, chunks in self._texts.items():
+            texts = pa.chunked_array(chunks, pa.large_string())
+            columns[name] = _TEXT.__from_arrow__(texts)  # type: ignore[attr-defined]
+        for name in FLAGS:
+            columns[name] = pd.arrays.BooleanArray(columns[name], columns["verdict"] == NONE)
+        for name, dtype in _CATEGORICAL.items():
+            columns[name] = pd.Categorical.from_codes(columns[name], dtype=dtype, validate=False)
+        return pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)

@@ -8,9 +8,10 @@ from typing import Any
 from classify.batch.chunks import Chunk, Costs, Pace, chunked
 from classify.batch.deciding import Decider
 from classify.batch.executors import ordered_map
+from classify.batch.pieces import START, Mark
 from classify.batch.rows import Rows
 from classify.batch.sample import Lottery, Sampled
-from classify.batch.sources import START, Mark, Source
+from classify.batch.sources import Source
 from classify.batch.summary import LISTED_ROWS, Summary, summarise
 from classify.criteria.question import Settings
 from classify.options import whole_number

@@ -1,5 +1,6 @@
 """What the `certify` command prints and writes as a batch runs."""
 
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -33,12 +34,20 @@ class Command:
     outputs: Outputs
     layout: str | None
     page: Path | None
+    _sound: bool = True
     _header: bytes = b""
     _unprinted: list[dict[str, Any]] = field(default_factory=list)
     _results: list[Result] = field(default_factory=list)
 
     def run(self, jobs: int, scheduler: str | None) -> bool:
         """Whether every game was read, and no simulation contradicted its verdict."""
+        try:
+            self._run(jobs, scheduler)
+        except BrokenPipeError:
+            _discard_output()
+        return self._sound
+
+    def _run(self, jobs: int, scheduler: str | None) -> None:
         _tell(f"warning: skipped {file}: {reason}" for file, reason in self.source.skipped)
         lone = self._lone_game()
         task = self._full_task(explain=lone is not None and self.layout is None)
@@ -56,9 +65,9 @@ class Command:
                 from classify.reporting.batch_page import write_page
 
                 write_page(self.page, summary, checked, self.source, task)
-        self._conclude(summary, checked)
         contradicted = any(confirmation.status == "contradicted" for _, confirmation in checked)
-        return not (summary.first_errors or contradicted)
+        self._sound = not (summary.first_errors or contradicted)
+        self._conclude(summary, checked)
 
     def _lone_game(self) -> AnyGame | None:
         """For a game alone, what would be a row's error ends the command."""
@@ -81,13 +90,22 @@ class Command:
 
     def _watch(self, outcome: Outcome) -> None:
         self._results += outcome.results
+        try:
+            self._print_rows(outcome.encoded)
+        except BrokenPipeError:
+            if not (self.outputs.certificates or self.page):
+                raise
+            # Nobody reads the rows any more, but the files are still wanted.
+            _discard_output()
+
+    def _print_rows(self, encoded: Any) -> None:
         if self.layout == "table":
-            self._unprinted += outcome.encoded
+            self._unprinted += encoded
             while len(self._unprinted) > LISTED_ROWS:
                 _print(batch_text.table_lines(self._unprinted[:LISTED_ROWS]))
                 del self._unprinted[:LISTED_ROWS]
         elif self.layout is not None:
-            lines, self._header = self._header + outcome.encoded, b""
+            lines, self._header = self._header + encoded, b""
             if sys.stdout.isatty():
                 _print(map(printable, lines.decode().split("\n")[:-1]))
             else:
@@ -109,14 +127,21 @@ class Command:
             print(classify.explain(self._results[0]))
             for _, confirmation in checked:
                 print(f"\nSimulation: {confirmation}")
+            if self.task.lottery.size and not checked:
+                print("\nSimulation: not run, since an undecided result claims nothing to test.")
         else:
             self._print_batch(summary, checked)
         sys.stdout.flush()
         _tell(f"error: {error}" for error in summary.first_errors)
         if more := summary.count(verdict=None) - len(summary.first_errors):
-            _tell([f"error: and {more:,} more; the table's error column has them all"])
-        written = (self.outputs.table, self.outputs.certificates, self.page)
-        _tell(f"wrote {path}" for path in written if path is not None)
+            _tell([f"error: and {more:,} more; see the error column of -o or --format csv"])
+        decided = summary.games - summary.count(verdict=None) - summary.count(verdict="undecided")
+        written = (
+            (batch_text.counted(summary.games, "row"), self.outputs.table),
+            (batch_text.counted(decided, "certificate"), self.outputs.certificates),
+            ("the report", self.page),
+        )
+        _tell(f"wrote {what} to {path}" for what, path in written if path is not None)
 
     def _print_batch(self, summary: Summary, checked: list[Checked]) -> None:
         if self.layout == "table":
@@ -130,6 +155,10 @@ class Command:
         if self.task.lottery.size:
             lines += batch_text.confirmation_lines(checked, self.task.lottery.seed)
         (_print if self.layout in (None, "table") else _tell)(lines)
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _print(lines: Iterable[str]) -> None:
