@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import classify
+
 # Real files from other projects, with their known answers. They are not part of this project.
 CORPUS = Path(__file__).resolve().parents[2] / "shared"
 
@@ -13,3 +15,9 @@ def corpus():
     if not (CORPUS / "expected.json").exists():
         pytest.skip("the third-party games are not here")
     return CORPUS / "games", json.loads((CORPUS / "expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def classic():
+    """Load one of the example games in data/ by its file's stem."""
+    return lambda stem: classify.load(Path(__file__).parents[1] / "data" / f"{stem}.json")[0]

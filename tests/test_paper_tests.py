@@ -1,0 +1,111 @@
+"""Theorems 9 and 11 against brute force."""
+
+from fractions import Fraction
+
+import numpy as np
+import oracle
+import pytest
+from samples import FAMILIES, SHAPES
+
+import classify
+from classify import Game, certify, dominates, trivial_distance, verify
+
+SOLVERS = ["cycle", "highs", "cvxpy"]
+
+
+def assert_matches_brute_force(result, payoffs):
+    for name, value in oracle.paper_tests(*oracle.exact(payoffs), result.delta).items():
+        if isinstance(value, Fraction):
+            value = pytest.approx(float(value), rel=2e-6, abs=0)
+        assert getattr(result, name) == value, (name, payoffs.tolist())
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_results_equal_exact_brute_force(family, solver):
+    random = np.random.default_rng([1, len(family), len(solver)])
+    for shape in SHAPES * (6 if solver == "cycle" else 1):
+        payoffs = FAMILIES[family](random, shape)
+        delta = random.choice([None, Fraction(1, max(shape) + 1)])
+        result = certify(Game(*payoffs), delta, solver)
+        assert_matches_brute_force(result, payoffs)
+        assert result.verdict != "undecided"
+        assert verify(result.certificate, Game(*payoffs))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_stack_gives_each_game_its_own_answer(family):
+    random = np.random.default_rng(2)
+    for shape in [(2, 3), (4, 3)]:
+        stack = np.array([FAMILIES[family](random, shape) for _ in range(19)])
+        table = classify.certify_many(stack, delta=0.2)
+        for payoffs, row in zip(stack, table.to_dict("records"), strict=True):
+            alone = certify(Game(*payoffs), 0.2)
+            for name in ["verdict", "method", "rate", "theta", "r_zero_sum", "max_step", "fragile"]:
+                assert getattr(alone, name) == (row[name] if row[name] == row[name] else None)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_the_lp_test_is_strict_at_its_threshold(solver, classic):
+    game = classic("lp-example")
+    at, above = (certify(game, delta, solver) for delta in ["1/4", "0.25000000000000000001"])
+    assert (at.r_zero_sum, at.r_coordination) == pytest.approx((8, 2))
+    assert (at.lp, above.lp) == (None, "mwu")
+    assert verify(above.certificate)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("family", ["ties", "gaussian", "tiny", "huge", "offset", "unsigned"])
+def test_trivial_distance_is_optimal_and_feasible(solver, family):
+    random = np.random.default_rng(3)
+    for shape in [(1, 4), (2, 2), (3, 5), (5, 3)]:
+        stack = np.array([FAMILIES[family](random, shape)[0] for _ in range(5)])
+        found = trivial_distance(stack, solver)
+        for matrix, r, g, h in zip(stack, found.r, found.g, found.h, strict=True):
+            assert r == pytest.approx(float(oracle.radius(oracle.exact(matrix))), rel=2e-6, abs=0)
+            misses = np.abs(matrix - g[:, None] - h)
+            assert misses.max() <= r * (1 + 1e-5) + 1e-14 * np.abs(matrix).max()
+
+
+def test_the_cycle_solver_agrees_with_highs_on_larger_matrices():
+    stack = np.random.default_rng(4).standard_normal((9, 31, 17))
+    assert trivial_distance(stack).r == pytest.approx(trivial_distance(stack, "highs").r, rel=1e-9)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_dominates_names_the_rectangle_that_attains_or_breaks_it(family):
+    random = np.random.default_rng(5)
+    for shape in SHAPES * 3:
+        small, big = payoffs = FAMILIES[family](random, shape)
+        found = dominates(big, small)
+        small, big = oracle.exact(payoffs)
+        theta = oracle.theta(big, small)
+        assert found.holds == (theta is not None)
+        assert found.theta == (None if theta is None else float(theta))
+        if min(shape) > 1:
+            sizes = [abs(oracle.second_difference(x, found.rectangle)) for x in (big, small)]
+            assert sizes[0] - sizes[1] == theta if found.holds else sizes[0] < sizes[1]
+
+
+def test_a_tie_in_one_matrix_does_not_hide_a_break():
+    result = certify(Game([[0, 0, 1], [0, 0, 0]], [[0, 2, 1], [0, 0, 0]]))
+    assert result.domination is None
+
+
+@pytest.mark.parametrize("columns", [30, 200])
+@pytest.mark.parametrize("whole", [True, False])
+def test_long_rows_are_sorted_rightly(columns, whole):
+    random = np.random.default_rng(6)
+    row = np.sort(random.integers(0, 40, columns) if whole else random.lognormal(0, 3, columns))
+    other, order = -(row**2), random.permutation(columns)
+    zeros = np.zeros(columns)
+    assert certify(Game([row[order], zeros], [other[order], zeros])).domination == "mwu"
+    middle = np.flatnonzero(np.diff(row))[10]
+    other[middle + 1] = other[middle] + 1
+    assert certify(Game([row[order], zeros], [other[order], zeros])).domination is None
+
+
+def test_the_fourth_power_of_delta_is_sharp():
+    result = certify(Game(np.diag([0, 2, 0]), np.diag([0, 0, -2])), "1/10")
+    assert result.theta == 2
+    assert 4e-4 * (1 - 1e-9) < result.rate <= 4e-4
