@@ -125,6 +125,7 @@ def test_the_sign_map_has_c_of_the_witnesses_where_it_marks_them(ax, shape, monk
         (Game.zero_sum(CYCLE * 1e170), {"step": 1e-171}),
         (Game.potential(CYCLE * 1e-170), {"regularizer": "log-barrier"}),
         (Game.potential(np.eye(2)), {"step": 2, "start": [[0.5, 0.5]] * 2}),
+        (PENNIES, {"regularizer": "log-barrier", "start": [[1e-200, 1], [0.5, 0.5]]}),
         (normal_form(7, 4), {"regularizer": "euclidean", "step": 0.5, "every": 7}),
         (GraphicalGame({(0, 1): PENNIES, (1, 3): DILEMMA}), {"tangent": False}),
     ],

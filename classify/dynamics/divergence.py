@@ -34,7 +34,9 @@ def twin_distance(run: Run, gap: float = 1e-9, seed: int = 0) -> Separation:
 
 def precision_drift(run: Run) -> Separation:
     """How far from a run the same run gets when all its arithmetic is in float32."""
-    return _separation(run, run._start[None].astype(np.float32))
+    # A barrier puts a tiny probability beyond the range of float32.
+    start = np.maximum(run._start, np.finfo(np.float32).min / 2)
+    return _separation(run, start[None].astype(np.float32))
 
 
 def cloud_offsets(run: Run, times: Array, count: int, radius: float, seed: int) -> Floats:
@@ -69,4 +71,4 @@ def _separation(run: Run, start: Array) -> Separation:
     duals, profiles = _replay(run, start, run.times)
     dual = centred(duals[0] - own_duals[0], run.game.shape)
     mixed = profiles[0] - run._profiles
-    return Separation(run.times, np.linalg.norm(dual, axis=1), np.linalg.norm(mixed, axis=1))
+    return Separation(run.times, np.hypot.reduce(dual, axis=1), np.hypot.reduce(mixed, axis=1))

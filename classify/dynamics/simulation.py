@@ -162,10 +162,10 @@ def _carries_tangent(shape: Sequence[int], asked: bool | None) -> bool:
     size = dimension(shape)
     if asked is None and size > _DEFAULT_TANGENT_DIMENSION:
         message = (
-            f"log-volume and exponents are not measured: the tangent map has {size:,} dimensions, "
-            f"and above {_DEFAULT_TANGENT_DIMENSION} it is slow. Ask for it with --tangent "
-            "or tangent=True"
+            f"log-volume and exponents are not measured: the tangent map has {size:,} dimensions"
         )
+        if size <= _LARGEST_TANGENT_DIMENSION:
+            message += ", which is slow. Ask for it with --tangent or tangent=True"
         warnings.warn(message, ClassifyWarning, stacklevel=3)
         return False
     if asked and size > _LARGEST_TANGENT_DIMENSION:

@@ -45,11 +45,15 @@ def plot_orbit(run: Run, player: int | None = None, ax: "Axes | None" = None) ->
         ax = axes_or_new(ax)
         if run.game.shape[player] >= 3:
             points, region = _triangle(ax, run, player)
+            pooled = run.game.shape[player] > 3
         else:
             other = next(each for each in order if each != player)
             points, region = _square(ax, run, (player, other))
+            pooled = run.game.shape[other] > 2
         _draw_path(ax, points, run)
-        ax.plot(*np.vstack([region, region[:1]]).T, label="region", **REGION_STYLE)
+        # A pooled strategy can leave the region while the path stays inside this outline.
+        label = "region, projected" if pooled else "region"
+        ax.plot(*np.vstack([region, region[:1]]).T, label=label, **REGION_STYLE)
         ax.plot(*points[0], "o", color=BLACK, mfc="white", ms=5, label="start", zorder=4)
         ax.plot(*points[-1], "s", color=BLACK, ms=4, label="end", zorder=4, clip_on=False)
         ax.set_aspect("equal")
