@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classify.criteria.bernstein import root_work
 from classify.criteria.cascade import decide_stack
 from classify.criteria.cycles import karp_work
 from classify.criteria.question import check_settings
+from classify.criteria.rounding import CLEAR
 from classify.criteria.verdicts import RULES, SUBDIVISION, UNDECIDED
 from classify.games.generators import check_correlation
 from classify.games.numbers import Floats
@@ -60,14 +63,14 @@ class Ensemble:
             games = games.swapaxes(2, 3)
         return games if self.rule == "mwu" else games * np.reshape([1, -1], (2, 1, 1))
 
-    def game_cost(self, subdivided: float) -> float:
-        """The work of drawing and deciding a game, if this share of them needs subdivision."""
-        work = root_work(self.shape)
-        cost = 150 + 8 * len(self.shape) * math.prod(self.shape) + subdivided * work**1.2
+    def game_cost(self, subdivided: float = 0, searched: float = 0) -> float:
+        """The work of drawing and deciding a game, given the shares that need the later steps."""
+        cost = 200.0 + 10 * len(self.shape) * math.prod(self.shape)
         if self.bimatrix:
             cost += karp_work(*self.sorted_shape) / 8
-        # Floats cannot prove that a part is exactly trivial, so these games take exact arithmetic.
-        return float(cost + (1e6 + 100 * cost if min(self.shape) == 1 else 0))
+        if min(self.shape) == 1:
+            cost = 1e6 + 100 * cost  # Only exact arithmetic can prove a part trivial.
+        return cost + subdivided * (1500 + math.pow(root_work(self.shape), 1.15)) + searched * 5e7
 
     @property
     def log_volume(self) -> float | None:
@@ -106,7 +109,7 @@ class Tally:
 
     size: int = 0
     undecided: int = 0
-    subdivided: int = 0
+    work: float = 0
     hits: Counter[str] = field(default_factory=Counter)
     members: dict[str, list[Floats]] = field(default_factory=dict)
 
@@ -115,9 +118,29 @@ class Tally:
         return self.hits[family] + (self.undecided if family == "chaotic" else 0)
 
 
+def _plainly_touch_zero(games: Floats, ensemble: Ensemble) -> NDArray[np.bool_]:
+    """The 2×2×2 games of common payoffs in which C is 0 well inside the region.
+
+    C is minus a sum of three squares, each linear in one player's mixture, so it is 0 where all
+    three have their roots. Subdivision never lands on that point, and would spend its budget.
+    """
+    if ensemble.shape != (2, 2, 2):
+        return np.zeros(len(games), np.bool_)
+    touching: NDArray[np.bool_] = np.asarray((games == games[:, :1]).all(axis=(1, 2, 3, 4)))
+    delta = float(ensemble.delta)
+    for first, second in combinations((1, 2, 3), 2):
+        differences = np.diff(np.diff(games[:, 0], axis=first), axis=second).reshape(-1, 2)
+        ends = differences @ [[delta, 1 - delta], [1 - delta, delta]]
+        touching &= (ends.min(axis=1) < -CLEAR) & (ends.max(axis=1) > CLEAR)
+    return touching
+
+
 def count_members(games: Floats, ensemble: Ensemble, keep: int = _MEMBERS_KEPT) -> Tally:
     settings = check_settings(ensemble.delta, budget=ensemble.budget)
+    size, games = len(games), games[~_plainly_touch_zero(games, ensemble)]
     columns, _ = decide_stack(Stack(games), settings)
+    subdivided = (columns.method >= SUBDIVISION).sum() / size
+    searched = (columns.method > SUBDIVISION).sum() / size
     rule = RULES.index(ensemble.rule)
     dominated, by_lp = columns.domination == rule, columns.lp == rule
     masks = {
@@ -129,9 +152,9 @@ def count_members(games: Floats, ensemble: Ensemble, keep: int = _MEMBERS_KEPT) 
         LP_ONLY: by_lp & ~dominated,
     }
     return Tally(
-        len(games),
+        size,
         int((columns.verdict == UNDECIDED).sum()),
-        int((columns.method >= SUBDIVISION).sum()),
+        size * ensemble.game_cost(subdivided, searched),
         Counter({name: int(mask.sum()) for name, mask in masks.items()}),
         {name: list(games[np.flatnonzero(masks[name])[:keep]]) for name in FAMILIES},
     )
@@ -142,7 +165,7 @@ def add_tallies(tallies: Iterable[Tally]) -> Tally:
     for tally in tallies:
         total.size += tally.size
         total.undecided += tally.undecided
-        total.subdivided += tally.subdivided
+        total.work += tally.work
         total.hits += tally.hits
         for name, games in tally.members.items():
             total.members[name] = (total.members.get(name, []) + games)[:_MEMBERS_KEPT]

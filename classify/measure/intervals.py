@@ -54,16 +54,15 @@ def mean_interval(logs: Sequence[float] | Floats) -> Interval:
     )
 
 
+def _log_estimate(replicate: Replicate, hits: int) -> float:
+    return replicate.log_masses[-1] + _log(hits / max(replicate.tally.size, 1))
+
+
 def replicate_interval(replicates: Sequence[Replicate], family: str) -> Interval:
     """The interval from the replicates' spread, or where that cannot be trusted, safe bounds."""
-    sure, possible = (
-        mean_interval(
-            [
-                masses[-1] + _log(count(tally) / max(tally.size, 1))
-                for masses, tally, _ in replicates
-            ]
-        )
-        for count in (lambda tally: tally.hits[family], lambda tally: tally.possible(family))
+    sure = mean_interval([_log_estimate(each, each.tally.hits[family]) for each in replicates])
+    possible = mean_interval(
+        [_log_estimate(each, each.tally.possible(family)) for each in replicates]
     )
     total = add_tallies(each.tally for each in replicates)
     lineages = sum(each.lineages for each in replicates)

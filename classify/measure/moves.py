@@ -115,7 +115,7 @@ def move_cells(
     moves: int,
     random: np.random.Generator,
 ) -> Floats:
-    """Metropolis steps on `moves` cells of Z, then of K, each within its reach. Returns the scores."""
+    """Metropolis steps within `reaches` on `moves` cells of Z, then of K. Returns the scores."""
     count, _, n, m = games.shape
     shapes = [(2, n, m)] * 3 + [(n, n), (n + 2, n), (n,), (m,), (1,)]
     space, scores = _Space(*(work_array(shape, wide=True) for shape in shapes)), np.empty(count)

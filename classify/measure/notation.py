@@ -30,5 +30,5 @@ def bounds_text(low: float, high: float) -> str:
 def headline_text(value: float | None, high: float, collapsed: bool) -> str:
     """The estimate, or where none can be trusted, its upper bound."""
     if value is None or math.isnan(value) or collapsed:
-        return f"≤ {power_text(high, ROUND_CEILING)}"
+        return f"< {power_text(high, ROUND_CEILING)}"
     return power_text(value)

@@ -5,8 +5,8 @@ import math
 from classify.games.generators import Generated
 from classify.measure.ensembles import Ensemble, Tally, count_members
 
-_WORK, _PILOT_WORK, _CHUNK_WORK = 1.5e9, 2e8, 2e7
-_MOST_PILOT_GAMES, _FEWEST_GAMES = 20_000, 8
+_WORK, _PILOT_WORK, _CHUNK_WORK = 2e9, 1e8, 2e7
+_MOST_SCOUT_GAMES, _MOST_PILOT_GAMES, _FEWEST_GAMES = 32, 20_000, 8
 # The pilot's games come from far along the data set, so the count that it sets is independent of
 # the games counted, and the binomial interval is exact.
 _PILOT_START = 2**60
@@ -27,9 +27,11 @@ def _chunks(start: int, games: int, cost: float) -> range:
     return range(start, start + games, max(int(_CHUNK_WORK / cost), 1))
 
 
-def pilot_games(ensemble: Ensemble) -> range:
-    cost = ensemble.game_cost(subdivided=1)
-    return _chunks(_PILOT_START, min(math.ceil(_PILOT_WORK / cost), _MOST_PILOT_GAMES), cost)
+def pilot_games(ensemble: Ensemble, scout: Tally | None) -> range:
+    """A few games to learn what one costs, and given those, as many as a pilot can afford."""
+    cost = ensemble.game_cost(subdivided=1) if scout is None else scout.work / scout.size
+    most = _MOST_SCOUT_GAMES if scout is None else _MOST_PILOT_GAMES
+    return _chunks(_PILOT_START, min(math.ceil(_PILOT_WORK / cost), most), cost)
 
 
 def is_common(pilot: Tally, family: str) -> bool:
@@ -37,7 +39,7 @@ def is_common(pilot: Tally, family: str) -> bool:
 
 
 def sample_games(ensemble: Ensemble, pilot: Tally, family: str, effort: float) -> range:
-    cost = ensemble.game_cost(pilot.subdivided / pilot.size)
+    cost = pilot.work / pilot.size
     share = min((pilot.hits[family] + 1) / (pilot.size + 2), 0.5)
     games = effort * min(_WORK / cost, (1 - share) / share / _ENOUGH**2)
     return _chunks(0, max(math.ceil(games), _FEWEST_GAMES), cost)

@@ -51,4 +51,4 @@ def _run(ensemble: Ensemble, pairs: int, random: np.random.Generator) -> Replica
 
 
 def plan_radial(ensemble: Ensemble, effort: float) -> Plan:
-    return Plan.for_work(partial(_run, ensemble), 4 * ensemble.game_cost(0), _MOST_PAIRS, effort)
+    return Plan.for_work(partial(_run, ensemble), 4 * ensemble.game_cost(), _MOST_PAIRS, effort)

@@ -127,7 +127,8 @@ class Sampler:
         return plain.is_common(self._pilot(ensemble), sampled)
 
     def _pilot(self, ensemble: Ensemble) -> Tally:
-        return self._count(ensemble, "pilot", plain.pilot_games(ensemble))
+        scout = self._count(ensemble, "pilot", plain.pilot_games(ensemble, None))
+        return self._count(ensemble, "pilot", plain.pilot_games(ensemble, scout))
 
     def _plainly(self, ensemble: Ensemble, family: str) -> Measured:
         ensemble, sampled = _sampled(ensemble, family)

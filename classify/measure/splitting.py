@@ -101,7 +101,7 @@ def plan_splitting(
 ) -> Plan:
     n, m = shape = ensemble.sorted_shape
     score = Score(family == "chaotic", float(n * ensemble.delta), float(m * ensemble.delta))
-    goal = 1.0 if score.by_corners else float(min(1 / ensemble.delta, 1 / _LEAST_REACH**2))
+    goal = 1.0 if score.by_corners else 1 / max(float(ensemble.delta), _LEAST_REACH**2)
     move_cost = 30 + (n * m / 2 if score.by_corners else karp_work(n, m) / 30)
     level_cost = 2 * _moves(shape) * move_cost + 30 * n * m
     levels = _pilot(ensemble, score, goal, int(particle_allowance(effort) / level_cost), random)
