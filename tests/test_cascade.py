@@ -105,6 +105,15 @@ def test_a_potential_game_of_three_players_can_touch_zero():
     assert verify(result.certificate)
 
 
+@pytest.mark.parametrize("kind", ["coordination", "potential"])
+@pytest.mark.parametrize("shape", [(2, 2, 2), (2, 1, 2, 2)])
+def test_random_potential_games_that_touch_zero_are_decided(kind, shape):
+    results = [certify(game) for game in classify.generate(kind, shape, 25)]
+    assert {each.verdict for each in results} == {"omwu-chaotic", "indefinite"}
+    for result in results:
+        assert result.potential and verify(result.certificate)
+
+
 def test_three_players_can_be_neutral_with_and_without_trivial_pairs():
     r, s, t = np.meshgrid(*[[1, -1]] * 3, indexing="ij")
     games = {

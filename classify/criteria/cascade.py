@@ -13,7 +13,7 @@ from classify.criteria.careful import decide_carefully
 from classify.criteria.decisions import Columns, Decision, empty_columns
 from classify.criteria.guarantees import safe_margin, safe_step
 from classify.criteria.question import Question, Settings, ask
-from classify.criteria.rounding import CLEAR, SAFE, ordinary
+from classify.criteria.rounding import CLEAR, LEAST_SIZE, SAFE, ordinary
 from classify.criteria.screen import LEAST_DELTA, OPEN, TOO_CLOSE, screen
 from classify.criteria.subdivision import NEGATIVE, Outcomes, subdivide
 from classify.criteria.verdicts import INDEFINITE, MWU_CHAOTIC, SUBDIVISION
@@ -84,10 +84,22 @@ def _admit_many_players(stack: Floats, out: Columns) -> None:
         for player in range(players):
             strategic = strategic_part(stack[:, player], player, players)
             clear &= np.abs(strategic).max(axis=axes[:-1]) > CLEAR * sizes[:, player]
-        miss = potential_gaps(stack, players)[1]
-    whole = (stack == np.rint(stack)).all(axis=axes) & (sizes.max(axis=1) < 1e12)
-    out.potential[:] = (stack == stack[:, :1]).all(axis=axes) | (whole & (miss == 0))
-    out.verdict[clear & (out.potential | (miss > CLEAR * sizes.max(axis=1)))] = OPEN
+        largest = sizes.max(axis=1)
+        close = np.flatnonzero(clear & ~(potential_gaps(stack, players)[1] > CLEAR * largest))
+    out.potential[close] = _plainly_potential(stack[close], largest[close])
+    clear[close] = out.potential[close]
+    out.verdict[clear & (largest > LEAST_SIZE)] = OPEN
+
+
+def _plainly_potential(stack: Floats, largest: Floats) -> Any:
+    """Whether all players receive the same, or short decimals show a potential exactly."""
+    axes = tuple(range(1, stack.ndim))
+    places = np.clip(np.floor(12 - np.log10(largest)), 0, 22).astype(int)
+    scales = np.expand_dims(np.array([float(10**each) for each in range(23)])[places], axes)
+    whole = np.rint(stack * scales)
+    short = (whole / scales == stack).all(axis=axes) & (largest < 1e12)
+    same = (stack == stack[:, :1]).all(axis=axes)
+    return same | (short & (potential_gaps(whole, stack.shape[1])[1] == 0))
 
 
 def subdivide_floats(stack: Floats, question: Question) -> Outcomes:

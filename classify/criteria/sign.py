@@ -34,7 +34,7 @@ from classify.criteria.verdicts import (
     WITNESS_SEARCH,
     ZERO_COEFFICIENTS,
 )
-from classify.criteria.witnesses import Witnesses, profile_at_corner_weights
+from classify.criteria.witnesses import Witnesses, flat_points, profile_at_corner_weights
 from classify.games.decomposition import anchored
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
@@ -101,6 +101,7 @@ class SignSearch:
             self.by_corners,
             self._by_corner_bound,
             self._by_zero_coefficients,
+            self._by_flat_points,
             self.by_subdivision,
             self._by_search,
             self._by_exact_subdivision,
@@ -158,6 +159,11 @@ class SignSearch:
         if self.conditioned.exact_coefficients(self._question.proof_delta).any():
             return None
         return Finding(NEUTRAL, ZERO_COEFFICIENTS, None, {"kind": "zero-coefficients"})
+
+    def _by_flat_points(self) -> Finding | None:
+        if not isinstance(self._game, Game):
+            return None
+        return self._refuted(WITNESS_SEARCH, flat_points(self._game, self._question.delta))
 
     def by_subdivision(self) -> Finding | None:
         if not (self._may_subdivide and fits_budget(self._game.shape, self._budget)):

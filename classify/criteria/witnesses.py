@@ -1,7 +1,8 @@
 """Points of the region at which the sign of C is known exactly."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
@@ -101,3 +102,23 @@ def simple_profiles_near(weights: Sequence[Floats], question: Question) -> Itera
         if all(sum(mixture) == 1 and min(mixture) >= question.delta for mixture in profile):
             yield profile
     yield profile_near(weights, question, grid=60)
+
+
+def flat_points(game: Game, delta: Fraction) -> Iterator[Profile]:
+    """In a 2×2×2 game, the points of the region where every pair's local game is trivial for one.
+
+    A pair's second difference is linear in the third player's mixture. A potential game's C
+    touches 0 at the three roots without crossing it, so no halving or descent lands there.
+    """
+    if [count for count in game.shape if count > 1] != [2, 2, 2]:
+        return
+    movers = [player for player, count in enumerate(game.shape) if count > 1]
+    payoffs = game._integers[0][movers].reshape(3, 2, 2, 2)
+    choices = []
+    for i, k in [(1, 2), (0, 2), (0, 1)]:
+        ends = (np.diff(np.diff(payoffs[each], axis=i), axis=k).ravel() for each in (i, k))
+        roots = {Fraction(b, b - a) if a != b else Fraction(1, 2) for a, b in ends}
+        choices.append([(x, 1 - x) for x in sorted(roots) if delta <= x <= 1 - delta])
+    for mixtures in product(*choices):
+        chosen = dict(zip(movers, mixtures, strict=True))
+        yield tuple(chosen.get(player, (Fraction(1),)) for player in range(game.players))
