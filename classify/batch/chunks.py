@@ -26,6 +26,8 @@ class Sort(NamedTuple):
 
     shape: tuple[int, ...]
     in_floats: bool
+    # A file of hard games must not be cut to the measure of the easy one before it.
+    source: str | None = None
 
 
 _UNREADABLE = Sort((), False)
@@ -37,7 +39,7 @@ def sort_of(piece: Piece) -> Sort:
     if isinstance(piece, Unreadable):
         return _UNREADABLE
     if isinstance(piece, Stack):
-        return Sort(piece.shape, piece.payoffs.dtype.kind in "fiub")
+        return Sort(piece.shape, piece.payoffs.dtype.kind in "fiub", piece.source)
     return Sort(piece.shape, not isinstance(piece, GraphicalGame))
 
 
