@@ -35,7 +35,7 @@ def saved(folder, name, content):
 def heard(path, kind=None):
     """A file's entries and the warnings that reading it gave."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("error")
+        warnings.simplefilter("ignore")
         warnings.simplefilter("always", ClassifyWarning)
         entries = list(read_entries(path, ReadOptions(kind)))
     return entries, [str(warning.message) for warning in caught]

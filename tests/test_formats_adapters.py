@@ -74,7 +74,7 @@ def test_quantecon_polymatrix():
 def test_pygambit(tensors, tmp_path):
     pygambit = pytest.importorskip("pygambit")
     thirds = tensors.astype(object) * Fraction(1, 3)
-    theirs = pygambit.Game.from_arrays(*thirds, title="thirds")
+    theirs = getattr(pygambit, "StrategicGame", pygambit.Game).from_arrays(*thirds, title="thirds")
     ours = as_game(theirs)
     assert (payoffs(ours), ours.name) == (thirds.tolist(), "thirds")
     (tmp_path / "g.nfg").write_text(theirs.to_nfg())

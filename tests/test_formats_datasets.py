@@ -30,8 +30,14 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(arrays, "_STACK_PAYOFFS", 100)
     monkeypatch.setattr(npy, "_WINDOW_BYTES", 2000)
     monkeypatch.setattr(text, "_PIECE_CHARACTERS", 1500)
+    monkeypatch.setattr(long_files, "_SMALL_BYTES", 0)
     monkeypatch.setattr(long_files, "_BATCH_LINES", 31)
     monkeypatch.setattr(long_table, "_STACK_LINES", 50)
+
+
+@pytest.fixture(params=[0, 10**6], ids=["streamed", "whole"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(long_files, "_SMALL_BYTES", request.param)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, lambda x: x.astype(">f8")])
@@ -83,7 +89,7 @@ def test_stacks_of_lone_matrices(tmp_path, small_batches):
         ({"A": np.ones((3, 2, 2)), "B": np.ones((4, 2, 2))}, "but B is"),
         ({"x": FLOATS, "y": FLOATS}, "the keys must be"),
         ({"games": FLOATS}, "one game goes under the key payoffs"),
-        ({"games": np.where(GAMES == GAMES[7, 1, 2, 3], np.nan, GAMES)}, r"game 7: .*\[2, 3\]"),
+        ({"games": np.where(GAMES[7, 1, 2, 3] == GAMES, np.nan, GAMES)}, r"game 7: .*\[2, 3\]"),
     ],
 )
 def test_array_refusals(tmp_path, content, message):
@@ -129,7 +135,7 @@ def test_arrays_stream_in_bounded_memory(tmp_path, save):
         LONG + ",,,,\nSource: our lab,,,,\n",
     ],
 )
-def test_long_tables_as_people_save_them(tmp_path, content):
+def test_long_tables_as_people_save_them(tmp_path, either_way, content):
     (game,) = load(saved(tmp_path, "g.csv", content))
     assert (game, game.name, game.labels) == (LONG_GAME, "pd", (("C", "Dé"), ("l", "r")))
 
@@ -141,19 +147,21 @@ def test_long_tables_as_people_save_them(tmp_path, content):
         (LONG + "pd,C,r,3,4\n", r"the profile \(C, r\) is repeated"),
         (LONG.replace("1.5", "inf"), r"u1 of the profile \(C, l\): 'inf' is not a finite"),
         (LONG.replace("1.5", "1,5"), "too many cells"),
+        (LONG.replace("u2", "u2,note").replace("1/3", '1/3,"open'), "line 3: a quote is left open"),
         (LONG.replace("u2", "v"), "u2 is missing"),
     ],
 )
-def test_long_table_refusals(tmp_path, content, message):
+def test_long_table_refusals(tmp_path, either_way, content, message):
     with pytest.raises(InputError, match=message):
         load(saved(tmp_path, "g.csv", content))
 
 
-def test_one_bad_game_of_a_long_table_stops_no_other(tmp_path):
+def test_one_bad_game_of_a_long_table_stops_no_other(tmp_path, either_way):
     lines = LONG.partition("\n")[2]
     content = LONG + lines.replace("pd", "007").replace("7,-8", ",") + lines.replace("pd", "PD")
-    (first, bad, last), warnings = heard(saved(tmp_path, "g.csv", content))
-    assert first == last == LONG_GAME and last.position == 2
+    content += lines.replace("pd", "last")
+    (first, bad, *others), warnings = heard(saved(tmp_path, "g.csv", content))
+    assert [first, *others] == [LONG_GAME] * 3 and others[1].position == 3
     assert isinstance(bad, Unreadable) and (bad.name, bad.position) == ("007", 1)
     assert "read 'pd' and 'PD' as two games" in warnings[0]
 
@@ -174,10 +182,10 @@ def test_long_tables_of_mixed_shapes_across_batches(tmp_path, small_batches, suf
     found = load(path)
     assert [game.name for game in found] == list(frame.game.unique())
     assert all(game == Game(*games[game.name]) for game in found)
-    assert sum(len(each) for each in read_entries(path) if isinstance(each, Stack)) > 30
+    assert sum(len(each) for each in read_entries(path) if isinstance(each, Stack)) == 40
 
 
-def test_long_tables_are_exact(tmp_path):
+def test_long_tables_are_exact(tmp_path, either_way):
     words = ["0.10000000000000001", "9007199254740993", "0.1", "1e-170"]
     lines = "".join(f"{index},1,1,{word},0\n" for index, word in enumerate(words))
     games = load(saved(tmp_path, "g.csv", "game,s1,s2,u1,u2\n" + lines))
@@ -185,6 +193,13 @@ def test_long_tables_are_exact(tmp_path):
     columns = {"s1": [1], "s2": [1], "u1": np.float32([0.1]), "u2": [2**53 + 1]}
     pd.DataFrame(columns).to_parquet(tmp_path / "g.parquet")
     assert payoffs(load(tmp_path / "g.parquet")[0]) == exactly([[["0.1"]], [[2**53 + 1]]])
+
+
+def test_decimal_commas_hold_to_the_end_of_a_long_table(tmp_path, small_batches):
+    words = ["0,5", *["7"] * 500, "1.200"]
+    lines = "".join(f"{index}\t1\t1\t{word}\t0\n" for index, word in enumerate(words))
+    games = load(saved(tmp_path, "g.tsv", "game\ts1\ts2\tu1\tu2\n" + lines))
+    assert [game.payoffs[0, 0, 0] for game in games] == [0.5, *[7] * 500, 1200]
 
 
 def test_a_folder_says_what_it_skipped(tmp_path):

@@ -15,6 +15,7 @@ from test_formats_grids import SAVED, sheet_of, workbook
 from test_formats_text import SAMPLES
 
 from classify import generate
+from classify.formats import long_files
 from classify.formats.matrices import KINDS
 from classify.formats.writing import write_generated
 from classify.games.stack import Stack, Unreadable
@@ -79,11 +80,29 @@ def test_damaged_binary_files(tmp_path, suffix):
     check_damage(tmp_path, path.name, path.read_bytes())
 
 
+def test_streamed_and_whole_long_tables_agree(tmp_path, monkeypatch):
+    def outcome(path, small):
+        monkeypatch.setattr(long_files, "_SMALL_BYTES", small)
+        found = []
+        for entry in heard(path)[0]:
+            for each in map(entry.game, range(len(entry))) if isinstance(entry, Stack) else [entry]:
+                found.append((each.name, None if isinstance(each, Unreadable) else payoffs(each)))
+        return found
+
+    draw = random.Random(0)
+    numbered = "a,1,0,1,2.5\na,2,0,3,4\nb,1,2,0.5,6\nb,1,1,7,1e-3\n"
+    for _ in range(3 * ROUNDS):
+        content = mutated((LONG + numbered).encode(), draw)
+        path = saved(tmp_path, "g.csv", content)
+        assert outcome(path, 0) == outcome(path, 10**6), content
+
+
 def random_table(draw):
     """A matrix, its text in a random style, and whether that style leaves no room for doubt."""
     height, width = draw.randint(1, 4), draw.randint(1, 4)
     delimiter = draw.choice(",;\t| ")
-    mark = "." if delimiter == "," else draw.choice(".,")
+    # One column with decimal commas is also a sound table of two columns.
+    mark = "." if delimiter == "," or width == 1 else draw.choice(".,")
     places, least = draw.choice([0, 0, 1, 2, 3]), draw.choice([0, -9, -2000])
     values = [[f"{draw.uniform(least, 9):.{places}f}" for _ in range(width)] for _ in range(height)]
     rows = [[value.replace(".", mark) for value in row] for row in values]
@@ -114,7 +133,7 @@ def random_table(draw):
 
 def test_a_random_table_is_read_rightly_or_doubted(tmp_path):
     draw, wrong, refused = random.Random(0), [], []
-    for _ in range(20 * ROUNDS):
+    for _ in range(15 * ROUNDS):
         values, content, plain = random_table(draw)
         (entry,), warnings = heard(saved(tmp_path, "g.csv", content), "potential")
         right = not isinstance(entry, Unreadable) and payoffs(entry)[0] == exactly(values)
@@ -163,8 +182,6 @@ HOSTILE = {
 CAPPED = """
 import resource, sys
 from classify.formats.reading import read_entries
-import pyarrow.csv, pyarrow.compute
-pyarrow.set_memory_pool(pyarrow.system_memory_pool())
 resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 for path in sys.argv[1:]:

@@ -119,7 +119,7 @@ def test_doubt_is_refused(tmp_path, content, message):
         ("price,L,R\n10,1,2", "zero-sum", [[10, 1, 2]], "read the first column"),
         ("0,1\n0.5,0.7", "zero-sum", [[0, 1], [0.5, 0.7]], "read the first row"),
         ("bid,L,R\nU,x,y\nD,5,1", "zero-sum", [[5, 1]], "left out line 1"),
-        ("x,L,R\n,5,1\n,2,3", "zero-sum", [[5, 1], [2, 3]], "column is empty"),
+        ("3,000,2,500", "zero-sum", [[3, 0, 2, 500]], "take the comma out"),
         ("5,2\n3,4\n\n7,6\n7,8", "zero-sum", [[5, 2], [3, 4], [7, 6], [7, 8]], "--as stacked"),
         (",a,b\na,-,70%\nb,30%,-", "symmetric", [[0.5, 0.7], [0.3, 0.5]], "took it to be 0.5"),
         (",3,1\n-3,,2\n-1,-2,", "symmetric", [[0, 3, 1], [-3, 0, 2], [-1, -2, 0]], "to be 0,"),

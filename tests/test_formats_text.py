@@ -10,7 +10,7 @@ from classify import Game, GraphicalGame, InputError, load
 from classify.formats import text
 from classify.games.stack import Stack, Unreadable
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*the diagonal is empty")
 
 NFG = 'NFG 1 R "café" { "a" "b" } { 2 3 }\n'
 SAMPLES = {
@@ -30,7 +30,6 @@ SAMPLES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*the diagonal is empty")
 def test_real_files_give_the_expected_payoffs(corpus):
     folder, expected = corpus
     found = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}

@@ -85,7 +85,10 @@ def _from_polymatrix(game: Any) -> GraphicalGame:
 
 
 def _from_gambit(game: Any) -> Game:
-    labels = [[each.label for each in player.strategies] for player in game.players]
+    if hasattr(game, "get_strategies"):  # From version 17, where labels stand for the objects.
+        labels = [list(game.get_strategies(player)) for player in game.players]
+    else:
+        labels = [[each.label for each in player.strategies] for player in game.players]
     check_shape([len(names) for names in labels])
     return Game(*game.to_arrays(), name=game.title or None, labels=labels)
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from classify.errors import InputError
 from classify.formats.notation import is_number, is_payoff, split_pair
@@ -16,7 +16,8 @@ _DECLARED = re.compile(r'"?sep=([^\n])"?[,;\t]*$', re.IGNORECASE)
 _RULE = re.compile(r"[-|:+= \t]*+")
 _WORD = re.compile(r'"([^"]*+)"|(\([^()]*+\)|\[[^][]*+\]|[^ \t,]++, ++[^ \t]++|[^ \t]++)')
 _OPENS, _CLOSES = re.compile(r"[(\[][^)\]]*+"), re.compile(r"[^(\[]*[)\]]")
-_INVISIBLE = " \t\r\n\f\v\u00a0\u2009\u202f\u3000\u200b\ufeff\x1a"
+INVISIBLE = " \t\r\n\f\v\u00a0\u2009\u202f\u3000\u200b\ufeff\x1a"
+_END = "\0"  # No text that is read holds it.
 _SAMPLE_ROWS, _SAMPLE_CELLS = 60, 40
 
 
@@ -42,7 +43,7 @@ class Sheet:
 
 
 def cleaned(cell: str) -> str:
-    return cell.strip(_INVISIBLE)
+    return cell.strip(INVISIBLE)
 
 
 def as_rows(lines: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
@@ -57,21 +58,30 @@ def as_rows(lines: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
         gap = not cells
 
 
-def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number and raw cells."""
+def split_lines(
+    lines: Iterable[str], delimiter: str, skipped: int = 0
+) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number, counted after `skipped` others, and its raw cells."""
     if delimiter == BLANK:
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(lines, skipped + 1):
             cells = [quote or word for quote, word in _WORD.findall(line.rstrip())]
             if cells and line[0] in ' \t"':
                 cells[0] = f" {cells[0]}"
             yield number, cells
         return
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    # An open quote swallows the rest of the text, and with it the extra line.
+    reader = csv.reader(chain(lines, [_END]), delimiter=delimiter, skipinitialspace=True)
+    number = skipped
     try:
         for cells in reader:
-            yield reader.line_num, _rejoined(cells, delimiter)
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}; is a quote left open?") from None
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
+                break
+            yield (number := skipped + reader.line_num), _rejoined(cells, delimiter)
+    except csv.Error:
+        pass
+    raise InputError(f"line {number + 1}: a quote is left open, or a cell is too long")
 
 
 def _rejoined(cells: list[str], delimiter: str) -> list[str]:

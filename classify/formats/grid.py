@@ -88,11 +88,24 @@ def _table(sheet: Sheet, rows: list[Row], indent: int, request: Request) -> Game
     cells = list(body.cells)
     for index in diagonal:
         cells[index] = "0"
+    if sheet.delimiter == ",":
+        _check_split_numbers(body, request)
     notation = choose_notation(cells, sheet.delimiter)
     values = read_words(cells, body.place, notation.read).reshape(body.shape)
     if diagonal:
         values = _filled_diagonal(values, body, diagonal, request)
     return Matrix(values, body.rows, body.columns)
+
+
+def _check_split_numbers(body: _Body, request: Request) -> None:
+    """Unquoted, 1,000 and 0,05 each come apart into two cells."""
+    for index, cell in enumerate(body.cells):
+        if cell[:1] == "0" and len(cell) > 1 and cell.isdigit() and index % body.shape[1]:
+            request.warn(
+                f"{body.place(index)}: read {quoted(cell)} as a payoff; if it ends the number "
+                "before it, take the comma out of that number"
+            )
+            return
 
 
 def _rectangle(sheet: Sheet, rows: list[Row]) -> list[list[str]]:
@@ -102,7 +115,8 @@ def _rectangle(sheet: Sheet, rows: list[Row]) -> list[list[str]]:
     top, side = cells[0], [row[0] for row in cells[1:]]
     if len(top) == width - 1 and top[0]:
         # R and printed DataFrames leave out the corner.
-        worded = all(map(is_word, top)) or all(map(is_word, side))
+        short_row = is_word(top[0]) and len(top) > 1 and all(map(is_payoff, top[1:]))
+        worded = all(map(is_word, top)) or (all(map(is_word, side)) and not short_row)
         labelled = any(map(is_word, side)) or is_counting(side)
         if same_labels(top, side) or (labelled and (worded or rows[0].indented)):
             cells[0] = ["", *top]
@@ -133,9 +147,7 @@ def _body(sheet: Sheet, rows: list[Row], indent: int, request: Request) -> _Body
     height, width = len(cells) - down, len(cells[0]) - across
     check_shape((-(-height // 2) if request.kind == "stacked" else height, width))
     side = tuple(row[0] for row in cells[down:]) if across else None
-    if side is not None and not any(side):
-        request.warn("the first column is empty under its heading, and was left out")
-        side = None
+    side = side if any(side or ()) else None
     top = tuple(cells[0][across:]) if down else None
     _check_labels(side, top, sheet.delimiter)
     if labelling.doubt:

@@ -128,9 +128,9 @@ def _index_doubt(cells: list[list[str]]) -> str | None:
     row, column = cells[0], [each[0] for each in cells]
     if same_labels(row[1:], column[1:]) and row[0] == "0" and is_counting(row[1:]):
         return f"read the first row and column, {quoted(row)}, as payoffs. {MARK_LABELS}"
-    whole = re.fullmatch(r"\W?\d*", cells[-1][-1])
+    decimal = re.fullmatch(r"\W?\d*[.,]\d+", cells[-1][-1])
     for line, first, across in ("row", row, column), ("column", column, row):
-        likely = len(across) == len(first) + 1 or not whole or (first[0] == "0" and len(first) > 2)
+        likely = len(across) == len(first) + 1 or decimal or (first[0] == "0" and len(first) > 2)
         if likely and is_counting(first):
             return f"read the first {line}, {quoted(first)}, as payoffs; delete it if it is labels"
     return None

@@ -2,26 +2,26 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from classify.errors import InputError
-from classify.formats.cells import BLANK, DELIMITERS, Sheet, as_rows, cleaned, split_lines
+from classify.formats.cells import BLANK, DELIMITERS, Row, Sheet, as_rows, cleaned, split_lines
+from classify.formats.long_lines import Layout, column_key, games_of_lines, is_note
 from classify.formats.matrices import Item
 from classify.formats.request import Request
 from classify.formats.text import text_pieces
 from classify.games.numbers import quoted
 from classify.games.shapes import MAX_PLAYERS
 
+# Below this, importing pyarrow costs more than it saves.
+_SMALL_BYTES = 2**19
 _BATCH_LINES = 2**17
 _MOST_TITLES = 50
-_COLUMN = re.compile(r"([su])[ _]?([0-9]{1,3})")
 _EXPECTED = "a long table has the columns game (optional), s1 to sN and u1 to uN"
-
-# Batches of the columns at the given indices, as pyarrow tables.
-_Batches = Callable[[list[int]], Iterator[Any]]
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ class LongHeader:
 
 
 def _key(cell: str) -> str:
-    name = cleaned(cell).lower()
-    return f"{match[1]}{int(match[2])}" if (match := _COLUMN.fullmatch(name)) else name
+    return column_key(cleaned(cell))
 
 
 def is_long_header(cells: Iterable[str]) -> bool:
@@ -47,66 +46,74 @@ def find_long_header(head: str) -> LongHeader | None:
         if not re.search("u[ _]?0*1", line, re.IGNORECASE):
             continue
         for delimiter in DELIMITERS:
-            for _, cells in split_lines([line], delimiter):
-                if is_long_header(cells):
+            with suppress(InputError):
+                if is_long_header(cells := next(split_lines([line], delimiter))[1]):
                     return LongHeader(cells, number, delimiter)
     return None
 
 
-def _read(
-    header: Sequence[str], batches: _Batches, delimiter: str | None, request: Request
-) -> Iterator[Item]:
-    from classify.formats.long_table import games_in_lines
-
+def _layout(header: Sequence[str], delimiter: str | None) -> tuple[Layout, list[int]]:
+    """The table's layout, and where in a line each of its columns is."""
     keys = list(map(_key, header))
-    numbers = [int(key[1:]) for key in keys if _COLUMN.fullmatch(key)]
-    players = min(max([2, *numbers]), MAX_PLAYERS + 1)
-    wanted = [f"{letter}{player}" for letter in "su" for player in range(1, players + 1)]
+    numbers = [int(key[1:]) for key in keys if re.fullmatch("[su][0-9]{1,3}", key)]
     if 0 in numbers:
         raise InputError(f"{_EXPECTED}: players are numbered from 1")
-    named = "game" in keys
-    for key in (wanted := ["game"] * named + wanted):
+    layout = Layout(min(max([2, *numbers]), MAX_PLAYERS + 1), "game" in keys, delimiter)
+    for key in layout.keys:
         if keys.count(key) != 1:
             problem = "repeated" if key in keys else "missing"
             raise InputError(f"{_EXPECTED}; {key} is {problem} in {quoted(list(header))}")
-    indices = [keys.index(key) for key in wanted]
-    return games_in_lines(
-        lambda count: (table.rename_columns(wanted[:count]) for table in batches(indices[:count])),
-        players,
-        named,
-        delimiter,
-        request,
-    )
+    return layout, [keys.index(key) for key in layout.keys]
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[Item]:
     import pyarrow
     import pyarrow.parquet
 
-    def batches(indices: list[int]) -> Iterator[Any]:
-        columns = [names[index] for index in indices]
+    from classify.formats.long_table import games_in_batches
+
+    def batches(count: int) -> Iterator[Any]:
+        columns = [names[index] for index in indices[:count]]
         for batch in file.iter_batches(_BATCH_LINES, columns=columns, use_threads=False):
-            yield pyarrow.Table.from_batches([batch]).select(columns)
+            yield pyarrow.table(batch.select(columns).columns, names=layout.keys[:count])
 
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-            names = file.schema_arrow.names
-            yield from _read(names, batches, None, request)
+            layout, indices = _layout(names := file.schema_arrow.names, None)
+            yield from games_in_batches(batches, layout, request)
     except (pyarrow.ArrowException, UnicodeError) as error:
         raise InputError(f"is not a Parquet table that can be read: {error}") from None
 
 
 def read_long_rows(sheet: Sheet, request: Request) -> Iterator[Item]:
     start = next(index for index, row in enumerate(sheet.rows) if is_long_header(row.cells))
-    header, lines = sheet.rows[start].cells, [row.cells for row in sheet.rows[start + 1 :]]
-    return _read(header, lambda indices: iter([_table(lines, header, indices)]), None, request)
+    return _read_whole(sheet.rows[start + 1 :], sheet.rows[start].cells, None, request)
+
+
+def _read_whole(
+    rows: Iterable[Row], header: list[str], delimiter: str | None, request: Request
+) -> Iterator[Item]:
+    layout, indices = _layout(header, delimiter)
+    lines = ([""] * (not layout.named) + cells for cells in _picked(rows, header, indices))
+    return games_of_lines(lines, layout, request)
 
 
 def read_long_text(path: Path, header: LongHeader, request: Request) -> Iterator[Item]:
-    def batches(indices: list[int]) -> Iterator[Any]:
-        return (_parsed(text, header, indices) for text in _whole_records(path, header.line))
+    if path.stat().st_size < _SMALL_BYTES:
+        rows = _rows("".join(_whole_records(path, header.line)), header, header.line)
+        return _read_whole(rows, header.cells, header.delimiter, request)
 
-    return _read(header.cells, batches, header.delimiter, request)
+    from classify.formats.long_table import games_in_batches
+
+    def batches(count: int) -> Iterator[Any]:
+        skipped = header.line
+        for text in _whole_records(path, header.line):
+            table = _parsed(text, header, indices[:count], skipped)
+            yield table.rename_columns(layout.keys[:count])
+            skipped += text.count("\n")
+
+    layout, indices = _layout(header.cells, header.delimiter)
+    return games_in_batches(batches, layout, request)
 
 
 def _whole_records(path: Path, skipped: int) -> Iterator[str]:
@@ -121,14 +128,15 @@ def _whole_records(path: Path, skipped: int) -> Iterator[str]:
     yield text
 
 
-def _parsed(text: str, header: LongHeader, indices: list[int]) -> Any:
+def _parsed(text: str, header: LongHeader, indices: list[int], skipped: int) -> Any:
     """Lines of text as a table of strings: by pyarrow if they are regular, else one by one."""
     import pyarrow
     from pyarrow import csv
 
     names = [str(index) for index in range(len(header.cells))]
-    # pyarrow would keep the quotes of a cell that starts with a blank.
-    irregular = header.delimiter == BLANK or f'{header.delimiter} "' in text
+    # pyarrow would keep the quotes of a cell that starts with a blank, and miss an open one.
+    odd_quotes = '"' in text and (f'{header.delimiter} "' in text or text.count('"') % 2)
+    irregular = header.delimiter == BLANK or odd_quotes
     if not irregular and cleaned(header.cells[-1]):
         try:
             return csv.read_csv(
@@ -142,25 +150,26 @@ def _parsed(text: str, header: LongHeader, indices: list[int]) -> Any:
             )
         except pyarrow.ArrowInvalid:
             pass
-    rows = as_rows(split_lines(io.StringIO(text), header.delimiter))
-    return _table([row.cells for row in rows], header.cells, indices)
+    lines = list(_picked(_rows(text, header, skipped), header.cells, indices))
+    columns = [[line[index] for line in lines] for index in range(len(indices))]
+    return pyarrow.table(
+        [pyarrow.array(column, pyarrow.string()) for column in columns],
+        names=[names[index] for index in indices],
+    )
 
 
-def _table(lines: list[list[str]], header: list[str], indices: list[int]) -> Any:
-    import pyarrow
+def _rows(text: str, header: LongHeader, skipped: int) -> Iterator[Row]:
+    return as_rows(split_lines(io.StringIO(text), header.delimiter, skipped))
 
+
+def _picked(rows: Iterable[Row], header: list[str], indices: list[int]) -> Iterator[list[str]]:
+    """Each row's cells at these indices."""
     width = max(index for index, cell in enumerate(header, 1) if cleaned(cell))
-    payoffs = [index for index, cell in enumerate(header) if _key(cell) == "u1"]
-    kept = []
-    for cells in lines:
-        if len(cells) == 1 and (cells[0].startswith(("#", "*", "```")) or ":" in cells[0]):
-            continue
+    payoff = list(map(_key, header)).index("u1")
+    for row in rows:
+        cells = row.cells + [""] * (width - len(row.cells))
         if len(cells) > width:
             # Its payoffs may have shifted, as an unquoted decimal comma would make them.
-            cells = cells[:width]
-            cells[payoffs[0]] = "a line with too many cells"
-        kept.append(cells + [""] * (width - len(cells)))
-    columns = [
-        pyarrow.array([cells[index] for cells in kept], pyarrow.string()) for index in indices
-    ]
-    return pyarrow.table(columns, names=list(map(str, indices)))
+            cells[payoff] = "a line with too many cells"
+        if len(row.cells) > 1 or not is_note(cells[0]):
+            yield [cells[index] for index in indices]

@@ -1,7 +1,7 @@
-"""Gathering the lines of a long table, one profile each, into games."""
+"""Large long tables, streamed, with their plain games gathered into Stacks."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,19 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from classify.errors import InputError
-from classify.formats.long_columns import Payoffs, Strategies, encoded, text_column
-from classify.formats.matrices import Item, loosely
-from classify.formats.profiles import arrange
+from classify.formats.long_columns import (
+    encoded,
+    payoff_floats,
+    payoff_notation,
+    text_column,
+    whole_numbers,
+)
+from classify.formats.long_lines import Layout, Line, check_names, game_of_lines
+from classify.formats.matrices import Item
+from classify.formats.notation import POINT, Notation
 from classify.formats.request import Request
-from classify.games.game import Game
-from classify.games.numbers import quoted
 from classify.games.shapes import MAX_STRATEGIES
-from classify.games.stack import Stack, Unreadable
+from classify.games.stack import Stack
 
 _STACK_LINES = 2**18
 
@@ -25,62 +30,49 @@ _STACK_LINES = 2**18
 Batches = Callable[[int], Iterator[Any]]
 
 
-def games_in_lines(
-    batches: Batches, players: int, named: bool, delimiter: str | None, request: Request
-) -> Iterator[Item]:
+def games_in_batches(batches: Batches, layout: Layout, request: Request) -> Iterator[Item]:
     """The games, in the order in which they first appear.
 
     Memory is bounded if each game's lines are together; otherwise the table is read whole.
     """
-    tables: Iterator[Any] = (_tidied(table, named) for table in batches(named + 2 * players))
-    if named:
-        tables = _filled_down(tables)
-    streams = named and _grouped(batches)
+    tables = _filled_down(_tidied(table, layout) for table in batches(len(layout.keys)))
+    streams = layout.named and _grouped(batches)
+    notation: Notation | InputError = POINT
     for part in _whole_games(tables) if streams else _regrouped(list(tables)):
-        games, names = encoded(part["game"])
-        _check_names(names, request)
-        yield from _games(part, games, names, players, named, delimiter)
+        notation = payoff_notation(part.columns[-layout.players :], layout, notation)
+        yield from _games(part, layout, notation, request)
 
 
-def _check_names(names: list[str], request: Request) -> None:
-    """A slip in a name can part one game into two that are each complete."""
-    spellings: dict[str, str] = {}
-    for name in names:
-        if (other := spellings.setdefault(loosely(name), name)) != name:
-            request.warn(f"read {quoted(other)} and {quoted(name)} as two games")
-            return
+def _lines(table: Any) -> list[Line]:
+    return list(zip(*(text_column(column).to_pylist() for column in table.columns), strict=True))
 
 
-def _tidied(table: Any, named: bool) -> Any:
-    """The table with its names as trimmed text, and without blank lines or repeated headers."""
-    game = text_column(table["game"]) if named else pyarrow.repeat("", len(table))
-    table = table.drop_columns(["game"] if named else []).append_column("game", game)
-    if not pyarrow.types.is_string(table["u1"].type):
+def _tidied(table: Any, layout: Layout) -> Any:
+    """The table with a first column of games, as trimmed text, and with no filler."""
+    if layout.named:
+        table = table.set_column(0, "game", text_column(table["game"]))
+    else:
+        table = table.add_column(0, "game", pyarrow.repeat("", len(table)))
+    if pyarrow.types.is_string(table["u1"].type):
+        suspect = compute.match_substring_regex(table["u1"].fill_null(""), "^[^0-9]*$|[uU]")
+    else:
+        suspect = table["u1"].is_null()
+    if not len(suspects := np.flatnonzero(suspect.to_numpy())):
         return table
-    suspect = compute.is_in(table["u1"], pyarrow.array(["", "u1", "U1", " ", " u1"]))
-    if not compute.any(suspect).as_py():
-        return table
-    blank = heading = suspect
-    for name in table.column_names:
-        cells = compute.utf8_lower(text_column(table[name]))
-        blank = compute.and_(blank, compute.equal(cells, ""))
-        if named or name != "game":
-            heading = compute.and_(heading, compute.equal(cells, name))
-    return table.filter(compute.invert(compute.or_(blank, heading)))
+    keep = np.ones(len(table), dtype=bool)
+    keep[suspects] = [not layout.is_filler(line) for line in _lines(table.take(suspects))]
+    return table.filter(keep)
 
 
 def _filled_down(tables: Iterator[Any]) -> Iterator[Any]:
-    """A line with no game belongs to the one above, as in a pivot table or under merged cells.
-
-    A line that does not belong there shows as a repeated or missing profile.
-    """
+    """A line with no game belongs to the one above."""
     last = ""
     for table in filter(len, tables):
         names = table["game"]
         if compute.any(blank := compute.equal(names, "")).as_py():
             names = compute.fill_null_forward(compute.if_else(blank, None, names)).fill_null(last)
         last = names[-1].as_py()
-        yield table.drop_columns(["game"]).append_column("game", names)
+        yield table.set_column(0, "game", names)
 
 
 def _run_names(batches: Batches) -> Iterator[list[str]]:
@@ -114,8 +106,9 @@ def _whole_games(tables: Iterator[Any]) -> Iterator[Any]:
     """The same lines, in tables that end where a game does."""
     held: list[Any] = []
     last = ""
-    for table in tables:
-        if (name := table["game"][-1].as_py()) == last:
+    ended: Iterator[Any] = chain(tables, [None])
+    for table, following in pairwise(ended):
+        if (name := table["game"][-1].as_py()) == last or following is None:
             held.append(table)
             continue
         cut = compute.index(table["game"], name).as_py()
@@ -139,71 +132,47 @@ def _regrouped(tables: list[Any]) -> Iterator[Any]:
 
 
 def _games(
-    table: Any,
-    games: NDArray[Any],
-    names: list[str],
-    players: int,
-    named: bool,
-    delimiter: str | None,
+    table: Any, layout: Layout, notation: Notation | InputError, request: Request
 ) -> Iterator[Item]:
-    sides = [Strategies(table[f"s{player + 1}"], games) for player in range(players)]
-    payoffs = Payoffs([table[f"u{player + 1}"] for player in range(players)], delimiter)
+    games, names = encoded(table["game"])
+    check_names(names, request)
     starts = np.searchsorted(games, np.arange(len(names) + 1))
-    shapes = np.stack([side.counts for side in sides], axis=1)
-    slots, complete = _slots(games, starts, shapes, sides)
+    sides, columns = table.columns[1 : layout.players + 1], table.columns[-layout.players :]
+    payoffs = np.stack([payoff_floats(column, notation) for column in columns], axis=1)
+    shapes, slots, plain = _slots(games, starts, np.stack(list(map(whole_numbers, sides))))
     # A Stack has no labels or Fractions, so only games that need neither can join one.
-    plain = complete & np.logical_and.reduceat(payoffs.plain, starts[:-1])
-    plain &= np.all([side.numbered for side in sides], axis=0) & (len(names) > 1)
-    plain &= np.fromiter(map(bool, names), bool)
-    ordered = np.empty_like(payoffs.floats)
-    ordered[slots[plain[games]]] = payoffs.floats[plain[games]]
-    joined = plain[1:] & plain[:-1] & (shapes[1:] == shapes[:-1]).all(axis=1)
+    plain &= ~np.logical_or.reduceat(np.isnan(payoffs).any(axis=1), starts[:-1])
+    plain &= np.fromiter((bool(name) or not layout.named for name in names), bool)
+    ordered = np.empty_like(payoffs)
+    ordered[slots] = payoffs
+    alike = ~plain[1:] | (shapes[1:] == shapes[:-1]).all(axis=1)
+    joined = (plain[1:] == plain[:-1]) & alike
     for first, last in pairwise([0, *(np.flatnonzero(~joined) + 1), len(names)]):
-        lines = slice(starts[first], starts[last])
+        start, stop = starts[first], starts[last]
         if plain[first]:
-            block = np.moveaxis(ordered[lines].reshape(-1, *shapes[first], players), -1, 1)
-            yield Stack(np.ascontiguousarray(block), names=tuple(names[first:last]))
+            block = np.moveaxis(ordered[start:stop].reshape(-1, *shapes[first], len(sides)), -1, 1)
+            yield Stack(block.copy(), names=tuple(name or None for name in names[first:last]))
             continue
-        name = names[first] or None
-        try:
-            if named and not name:
-                raise InputError("the first lines leave the game column empty")
-            yield _one_game(first, lines, sides, payoffs, name)
-        except InputError as error:
-            hint = "" if named or "repeated" not in str(error) else _SEVERAL
-            place = f"game {quoted(name)}: " if name else ""
-            yield Unreadable(f"{place}{error}{hint}", name)
-
-
-_SEVERAL = "; to hold several games, the table needs a column named game"
+        lines = _lines(table[start:stop])
+        for game in range(first, last):
+            own = lines[starts[game] - start : starts[game + 1] - start]
+            yield game_of_lines(names[game], own, layout, notation)
 
 
 def _slots(
-    games: NDArray[Any], starts: NDArray[Any], shapes: NDArray[Any], sides: list[Strategies]
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each line's place with every game's profiles in order, and which games fill each once."""
-    complete = shapes.prod(axis=1, dtype=np.float64) == np.diff(starts)
-    complete &= shapes.max(axis=1) <= MAX_STRATEGIES
+    games: NDArray[Any], starts: NDArray[Any], strategies: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each game's shape, each line's place with the profiles in order, and which games fit.
+
+    A game fits if its strategies are numbered from 0 or 1, and each profile comes once.
+    """
+    lowest = np.minimum.reduceat(strategies, starts[:-1], axis=1)
+    counts = np.maximum.reduceat(strategies, starts[:-1], axis=1) - lowest + 1
+    fits = ((lowest >= 0) & (lowest <= 1) & (counts <= MAX_STRATEGIES)).all(axis=0)
+    fits &= np.minimum(counts, MAX_STRATEGIES).prod(axis=0, dtype=np.float64) == np.diff(starts)
     offsets = np.zeros(len(games), dtype=np.int64)
-    for side in sides:
-        offsets = offsets * side.counts[games] + side.indices
-    slots = np.where(complete[games], starts[games] + offsets, np.arange(len(games)))
+    for chosen, low, count in zip(strategies, lowest, counts, strict=True):
+        offsets = offsets * count[games] + chosen - low[games]
+    slots = np.where(fits[games], starts[games] + offsets, np.arange(len(games)))
     once = np.bincount(slots, minlength=len(games)) == 1
-    return slots, complete & np.logical_and.reduceat(once, starts[:-1])
-
-
-def _one_game(
-    game: int, lines: slice, sides: list[Strategies], payoffs: Payoffs, name: str | None
-) -> Game:
-    labels = [side.labels(game) for side in sides]
-    profiles = list(zip(*(side.indices[lines].tolist() for side in sides), strict=True))
-
-    def place(line: int) -> str:
-        chosen = (names[index] for names, index in zip(labels, profiles[line], strict=True))
-        return f"the profile ({', '.join(chosen)})"
-
-    for player, names in enumerate(labels):
-        if "" in names:
-            line = [profile[player] for profile in profiles].index(names.index(""))
-            raise InputError(f"{place(line)} leaves s{player + 1} empty")
-    return Game(*arrange(profiles, payoffs.exact(lines, place), labels), name=name, labels=labels)
+    return counts.T, slots, fits & np.logical_and.reduceat(once, starts[:-1])

@@ -97,7 +97,8 @@ def _is_title(rows: list[Row], index: int, indent: int, width: int, spaced: bool
         return True
     if len(filled) == 1:
         # The header of a table with one column of payoffs is kept.
-        return not (width - indent == 2 and len(row.cells) == width and not spaced)
+        over_payoffs = row.indented if spaced else len(row.cells) == width
+        return not (width - indent == 2 and over_payoffs)
     if len(row.cells) == width:
         return False
     if spaced:

@@ -1,5 +1,6 @@
 """One array in NumPy's .npy format, read a block at a time and never unpickled."""
 
+import io
 import shutil
 import tempfile
 import tokenize
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from classify.errors import InputError
 
+_HEADER_BYTES = 2**14
 _WINDOW_BYTES = 2**25
 # Below this, reading through a gap is cheaper than seeking over it.
 _SEEK_BYTES = 2**14
@@ -24,9 +26,11 @@ class StoredArray:
         self._stream = stream
         formats = np.lib.format
         try:
-            major, _ = formats.read_magic(stream)
+            # NumPy would read as long a header as the file claims.
+            head = io.BytesIO(stream.read(_HEADER_BYTES))
+            major, _ = formats.read_magic(head)
             read = formats.read_array_header_1_0 if major == 1 else formats.read_array_header_2_0
-            self.shape, self._fortran, self._dtype = read(stream)
+            self.shape, self._fortran, self._dtype = read(head)
         except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError):
             raise InputError("is not a NumPy array: its header cannot be read") from None
         if self._dtype.hasobject:
@@ -35,6 +39,7 @@ class StoredArray:
             raise InputError(f"holds values of type {self._dtype}, not real numbers")
         if min(self.shape, default=0) < 1:
             raise InputError(f"holds no payoffs: its shape is {self.shape}")
+        stream.seek(head.tell())
         needed, held = prod(self.shape) * self._dtype.itemsize, size - stream.tell()
         if held != needed:
             raise InputError(

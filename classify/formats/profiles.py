@@ -14,6 +14,10 @@ from classify.games.shapes import check_shape
 Profile = tuple[int, ...]
 
 
+def profile_text(strategies: Sequence[object]) -> str:
+    return f"the profile ({', '.join(str(each)[:40] for each in strategies)})"
+
+
 def arrange(
     profiles: Sequence[Profile], payoffs: NDArray[Any], labels: Sequence[Sequence[object]]
 ) -> NDArray[Any]:
@@ -22,17 +26,17 @@ def arrange(
     check_shape(shape)
 
     def named(profile: Profile) -> str:
-        return ", ".join(str(names[index]) for names, index in zip(labels, profile, strict=True))
+        return profile_text([names[index] for names, index in zip(labels, profile, strict=True)])
 
     seen: set[Profile] = set()
     for profile in profiles:
         if profile in seen:
-            raise InputError(f"the profile ({named(profile)}) is repeated")
+            raise InputError(f"{named(profile)} is repeated")
         seen.add(profile)
     for profile in product(*map(range, shape)):
         if profile not in seen:
             known = " by ".join(quoted(list(names)) for names in labels)
-            raise InputError(f"the profile ({named(profile)}) is missing, of {known}")
+            raise InputError(f"{named(profile)} is missing, of {known}")
     tensors = np.empty((len(shape), *shape), dtype=payoffs.dtype)
     tensors[(slice(None), *np.array(profiles).T)] = payoffs.T
     return tensors
