@@ -28,7 +28,7 @@ def chunk_sizes(shape, seconds_a_game, chunks=8):
 
 def test_chunks_of_quick_games_grow_to_a_bounded_size():
     sizes = chunk_sizes((5, 5), 1e-6)
-    assert sizes[0] <= 1024
+    assert sizes[0] <= 256
     assert 10_000 < sizes[-1] <= 2**20 // 50
 
 
@@ -48,7 +48,7 @@ def test_each_file_starts_with_small_chunks(tmp_path):
             sizes.setdefault(piece.source, []).append(len(piece))
             pace.learn({sort_of(piece): (len(piece), 1e-6 * len(piece))})
     first, second = sizes.values()
-    assert max(first) > 10_000 > 1024 >= second[0]
+    assert max(first) > 10_000 > 256 >= second[0]
 
 
 def test_results_keep_their_order_when_later_tasks_end_first():

@@ -1,6 +1,7 @@
 """Real Dask worker processes, on loopback, give the rows of a local run."""
 
 import socket
+import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,7 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from batch_support import DATA, certify_command, read_rows, records, running, small_chunks, wait_for
+from batch_support import (
+    COMMAND,
+    DATA,
+    certify_command,
+    read_rows,
+    records,
+    running,
+    small_chunks,
+    wait_for,
+)
 
 import classify
 from classify.batch import cluster, journal
@@ -81,3 +91,8 @@ def test_an_address_where_no_scheduler_listens_is_a_wrong_call(capsys, tmp_path,
         done = certify_command(capsys, DATA, "--scheduler", address, "-o", tmp_path / "out.csv")
     assert (done.status, "no Dask scheduler answered" in done.err) == (2, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_malformed_address_gets_one_line():
+    done = subprocess.run([*COMMAND, DATA, "--scheduler", "no://x"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -14,7 +14,7 @@ from classify.games.graphical import GraphicalGame
 from classify.games.stack import Stack, Unreadable
 
 # A first chunk of bimatrix games in floats, whose cost grows about as (nm)².
-_FIRST_GAMES, _FIRST_WORK = 2**10, 2**19
+_FIRST_GAMES, _FIRST_WORK = 2**8, 2**17
 _GROWTH = 16
 _MOST_GAMES = 2**16
 # Games that come one by one are Python objects, which weigh more than their payoffs.

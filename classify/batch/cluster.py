@@ -26,6 +26,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         return
     try:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise OptionError("a scheduler needs Dask: pip install 'chaos-classify[cluster]'") from None
     if isinstance(scheduler, Client):
@@ -34,8 +35,10 @@ def connected(scheduler: Any) -> Iterator[Any]:
     if not isinstance(scheduler, str) or not scheduler.strip():
         raise OptionError(f"the scheduler must be an address or a Dask Client; got {scheduler!r}")
     with ExitStack() as stack:
+        # Dask logs tracebacks for failures that the errors raised here explain in a line.
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
-            client = Client(scheduler.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)
+            client = _new_client(Client, scheduler.strip())
         except OSError:
             raise OptionError(
                 f"no Dask scheduler answered at {scheduler} within {_CONNECT_SECONDS} seconds"
@@ -46,6 +49,17 @@ def connected(scheduler: Any) -> Iterator[Any]:
                 f"tcp://host:8786): {error}"
             ) from None
         yield stack.enter_context(client)
+
+
+def _new_client(client_type: Any, address: str) -> Any:
+    client = client_type.__new__(client_type)
+    try:
+        client.__init__(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except BaseException:
+        # Left half open, it would hang and print a traceback when it is collected.
+        client.status = "closed"
+        raise
+    return client
 
 
 @contextmanager
