@@ -69,6 +69,8 @@ def test_a_game_does_not_change_with_the_array_that_made_it():
         (lambda: classify.certify((PENNIES, PENNIES), regularizer="tsallis:1"), "below 1"),
         (lambda: classify.certify((PENNIES, PENNIES), budget=-1), "budget"),
         (lambda: volume_rate(Game.zero_sum(PENNIES), [[1, 1], [1, 0]]), "sum to 1"),
+        (lambda: decompose((PENNIES, PENNIES)), "as_game"),
+        (lambda: volume_rate(PENNIES, [[1, 0], [1, 0]]), "as_game"),
         (lambda: generate("uniform", "3x3", correlation=0.5), "gaussian"),
         (lambda: generate("gaussian", "3by3"), "5x5"),
     ],

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.games.game import Game
-from classify.games.graphical import AnyGame
+from classify.games.graphical import AnyGame, require_game
 from classify.games.numbers import Exacts, Floats, as_fractions
 
 
 def require_bimatrix(game: AnyGame, purpose: str) -> Game:
     """The game as a bimatrix game, or an error that says what needs one."""
-    if game.players != 2:
+    if require_game(game).players != 2:
         raise InputError(f"{purpose} needs a game of two players; this one has {game.players}")
     return game if isinstance(game, Game) else game.edges[0, 1]
 
@@ -98,6 +98,7 @@ def find_potential(game: AnyGame) -> Exacts | None:
     >>> find_potential(Game([[3, 0], [5, 1]], [[3, 5], [0, 1]])).astype(int).tolist()
     [[0, 2], [2, 3]]
     """
+    game = require_game(game)
     if not isinstance(game, Game):
         raise InputError("a graphical game's potential is the sum of its edges': pass each edge")
     integers, denominator = game._integers

@@ -86,6 +86,14 @@ class GraphicalGame(NamedGame):
 AnyGame = Game | GraphicalGame
 
 
+def require_game(game: object) -> AnyGame:
+    if not isinstance(game, Game | GraphicalGame):
+        raise InputError(
+            f"expected a Game; got a {type(game).__name__}, which classify.as_game may convert"
+        )
+    return game
+
+
 def shape_of(game: AnyGame) -> str:
     """A result's `game_shape`."""
     if isinstance(game, GraphicalGame) and game.players > _LONGEST_SHAPE:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from classify.errors import InputError
 from classify.games.decomposition import strategic_part
 from classify.games.game import Game
-from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.graphical import AnyGame, GraphicalGame, require_game
 from classify.games.numbers import Exacts, Floats, as_fractions, exact, nearest_float
 from classify.games.region import Profile
 from classify.games.regularizers import parse_regularizer
@@ -139,7 +139,8 @@ def volume_rate(game: AnyGame, profile: Any, regularizer: str = "entropy") -> fl
     >>> volume_rate(Game.zero_sum([[1, -1], [-1, 1]]), [[0.5, 0.5], [0.5, 0.5]])
     1.0
     """
-    mixtures, power = read_profile(game.shape, profile), parse_regularizer(regularizer).power
+    mixtures = read_profile(require_game(game).shape, profile)
+    power = parse_regularizer(regularizer).power
     weights = tuple(
         tuple(Fraction(share**power) if share else share for share in mixture)
         for mixture in mixtures
@@ -152,6 +153,6 @@ def local_game(game: AnyGame, profile: Any) -> GraphicalGame:
 
     Edge (i, k) holds i's and k's payoffs averaged over the other players' mixtures.
     """
-    pairs = _local_games(game, read_profile(game.shape, profile))
+    pairs = _local_games(game, read_profile(require_game(game).shape, profile))
     edges = {(i, k): as_fractions(pair, denominator) for i, k, pair, denominator in pairs}
     return GraphicalGame(edges, name=game.name)
