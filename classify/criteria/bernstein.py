@@ -14,7 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.compiled.kernel import helper, kernel
+from classify.compiled.kernel import helper, kernel, read_only
+from classify.compiled.lanes import by_lane, larger, numbers, smaller, work_array
+from classify.criteria.cycles import use_lanes
 from classify.criteria.rounding import product_error
 from classify.games.numbers import ROUNDOFF, Exacts, Floats, as_fractions
 
@@ -103,17 +105,57 @@ def _subtract_pair(
         _to_pairs(work[side], work[1 - side], fibres, n, delta, covariance, work[1 - side, -n:])
         size, side = fibres * (n * (n + 1) // 2), 1 - side
     for place in range(size):
-        out[place] -= work[side, place]
+        out[place] = out[place] - work[side, place]
+
+
+@helper
+def _centre_range(payoffs: Array) -> tuple[Any, Any]:
+    """Subtract the midrange, which changes no coefficient. Return the old least and greatest."""
+    low = high = payoffs[0]
+    for s in range(len(payoffs)):
+        low, high = smaller(payoffs[s], low), larger(payoffs[s], high)
+    for s in range(len(payoffs)):
+        payoffs[s] = payoffs[s] - (low + high) / 2
+    return low, high
+
+
+@helper
+def _fill_coefficients(
+    game: Array, shape: Array, delta: Any, places: Array, work: Array, out: Array
+) -> None:
+    """`out` gets the coefficients, then each player's least and greatest payoff."""
+    for place in range(len(out)):
+        out[place] = 0
+    for k in range(len(shape)):
+        end = len(out) - 2 * (len(shape) - k)
+        out[end], out[end + 1] = _centre_range(game[k])
+        for i in range(k):
+            _subtract_pair(game, i, k, shape, delta, places, work, out)
 
 
 @kernel
 def _bernstein_coefficients(
-    stack: Array, shape: Array, delta: Any, places: Array, work: Array, out: Array
+    stack: Floats,
+    shape: Array,
+    delta: float,
+    places: Array,
+    ports: tuple[Floats, Floats],
+    work: tuple[Array, ...],
+    answers: tuple[Floats, Floats],
 ) -> None:
-    for index in range(len(stack)):
-        for k in range(len(shape)):
-            for i in range(k):
-                _subtract_pair(stack[index], i, k, shape, delta, places, work, out[index])
+    (inlet, outlet), (coefficients, ranges), (game, products, out) = ports, answers, work
+    width, size = inlet.shape[1], coefficients.shape[1]
+    for start in range(0, len(stack), width):
+        lanes = min(width, len(stack) - start)
+        for lane in range(lanes):
+            for entry in range(stack.shape[1]):
+                inlet[entry, lane] = stack[start + lane, entry]
+        _fill_coefficients(numbers(game), shape, delta, places, numbers(products), numbers(out))
+        for lane in range(lanes):
+            for place in range(size):
+                coefficients[start + lane, place] = outlet[place, lane]
+            for place in range(len(ranges)):
+                ranges[place, start + lane] = outlet[size + place, lane]
 
 
 def flat_places(offsets: Sequence[Array]) -> Array:
@@ -131,36 +173,49 @@ def _product_places(shape: tuple[int, ...]) -> Array:
     return np.stack([flat_places(firsts), flat_places(seconds)])
 
 
-def _coefficients(stack: Array, delta: Any) -> Array:
-    count, players, *counts = stack.shape
-    shape = tuple(counts)
-    work = np.empty((2, math.prod(shape) ** 2 + max(shape)), stack.dtype)
-    out = np.zeros((count, math.prod(pair_counts(shape))), stack.dtype)
-    run = _bernstein_coefficients.interpreted
-    if stack.dtype != object:
-        run = _bernstein_coefficients.for_work(2 * count * root_work(shape))
-    flat = np.ascontiguousarray(stack.reshape(count, players, -1))
-    run(flat, np.array(shape), delta, _product_places(shape), work, out)
-    return out
+def _work_shapes(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Of the game, the products and the output."""
+    players, profiles = len(shape), math.prod(shape)
+    size = math.prod(pair_counts(shape))
+    return [(players, profiles), (2, profiles**2 + max(shape)), (size + 2 * players,)]
 
 
 def float_coefficients(stack: Floats, delta: Fraction) -> tuple[Floats, Floats]:
     """Each game's coefficients, and a bound on their error in any cell of a subdivision."""
-    shape, axes = stack.shape[2:], tuple(range(2, stack.ndim))
-    low, high = stack.min(axis=axes, keepdims=True), stack.max(axis=axes, keepdims=True)
-    peaks = ((high - low) / 2).reshape(stack.shape[:2]).T
-    errors = 6 * ROUNDOFF * np.maximum(high, -low).reshape(stack.shape[:2]).T
+    count, shape = len(stack), stack.shape[2:]
+    wide = use_lanes(count, math.prod(shape), math.prod(shape))
+    work = tuple(work_array(each, wide) for each in _work_shapes(shape))
+    coefficients = np.empty((count, math.prod(pair_counts(shape))))
+    ranges = np.empty((2 * len(shape), count))
+    run = _bernstein_coefficients
+    (run if wide else run.for_work(2 * count * root_work(shape)))(
+        read_only(stack.reshape(count, -1)),
+        np.array(shape),
+        float(delta),
+        _product_places(shape),
+        (by_lane(work[0]), by_lane(work[2])),
+        work,
+        (coefficients, ranges),
+    )
+    return coefficients, _noise(shape, ranges[0::2], ranges[1::2])
+
+
+def _noise(shape: tuple[int, ...], low: Floats, high: Floats) -> Floats:
+    peaks, errors = (high - low) / 2, 6 * ROUNDOFF * np.maximum(high, -low)
     pairs = list(combinations(range(len(shape)), 2))
     roundings = sum(4 * n + 24 for n in shape) + 2 * len(pairs) + 3 * MAX_DEPTH
-    noise = np.zeros(len(stack))
+    noise = np.zeros(low.shape[1])
     for i, k in pairs:
         # The polar forms of Σᵢ and Σ_k each have entries that sum to at most 2 in size.
         noise += 8 * product_error(peaks[i], errors[i], peaks[k], errors[k])
         noise += 8 * roundings * ROUNDOFF * peaks[i] * peaks[k]
-    return _coefficients(stack - (low + high) / 2, float(delta)), noise
+    return noise
 
 
 def exact_coefficients(integers: Exacts, delta: Fraction) -> Exacts:
     """One game's coefficients, as Fractions."""
-    coefficients: Exacts = _coefficients(as_fractions(integers, 1)[None], delta)[0]
-    return coefficients
+    shape = integers.shape[1:]
+    game, products, out = (np.empty(each, object) for each in _work_shapes(shape))
+    game[:] = as_fractions(integers, 1).reshape(game.shape)
+    _fill_coefficients(game, np.array(shape), delta, _product_places(shape), products, out)
+    return out[: -2 * len(shape)]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classify.compiled.kernel import helper, kernel
+from classify.compiled.lanes import smaller
 from classify.criteria.bernstein import MAX_DEPTH, cell_cost, flat_places, pair_counts, pair_number
 from classify.games.numbers import Floats
 
@@ -67,17 +68,21 @@ def _layout(shape: tuple[int, ...]) -> _Layout:
 
 
 @helper
-def _place_of_least(values: Array) -> int:
-    # Four running minima do not wait for one another.
-    first = second = third = fourth = values[len(values) - 1]
+def _least(values: Array) -> Any:
+    # Running minima that do not wait for one another.
+    a = b = c = d = values[0]
     for block in range(len(values) // 4):
-        first, second = min(first, values[4 * block]), min(second, values[4 * block + 1])
-        third, fourth = min(third, values[4 * block + 2]), min(fourth, values[4 * block + 3])
-    least = min(min(first, second), min(third, fourth))
+        a, b = smaller(values[4 * block], a), smaller(values[4 * block + 1], b)
+        c, d = smaller(values[4 * block + 2], c), smaller(values[4 * block + 3], d)
     for place in range(len(values) // 4 * 4, len(values)):
-        least = min(least, values[place])
+        a = smaller(values[place], a)
+    return smaller(smaller(a, b), smaller(c, d))
+
+
+@helper
+def _place_of(value: Any, values: Array) -> int:
     for place in range(len(values)):
-        if values[place] == least:
+        if values[place] == value:
             return place
     return 0
 
@@ -173,11 +178,11 @@ def _search(
         if visited == most_cells:
             return EXHAUSTED
         cell = cells[top]
-        place, node = _place_of_least(cell), out.tree[min(visited, len(out.tree) - 1)]
+        least, node = _least(cell), out.tree[min(visited, len(out.tree) - 1)]
         visited += 1
         out.cells[index] = visited
-        if cell[place] > 2 * noise:
-            bound, node[0] = min(bound, cell[place]), _LEAF
+        if least > 2 * noise:
+            bound, node[0] = min(bound, least), _LEAF
             top -= 1
             continue
         vertex = _extreme_vertex(cell, layout.vertices, 1)
@@ -186,7 +191,7 @@ def _search(
             return BOTH_SIGNS if cell[vertex] <= -2 * noise else STUCK
         if depths[top] == MAX_DEPTH or top + 1 == len(depths):
             return STUCK if depths[top] == MAX_DEPTH else EXHAUSTED
-        player, a, b = _edge_to_halve(place, cell, coordinates[top], layout)
+        player, a, b = _edge_to_halve(_place_of(least, cell), cell, coordinates[top], layout)
         node[0], node[1], node[2] = player, a, b
         _copy(cell, cells[top + 1])
         _copy(coordinates[top], coordinates[top + 1])
