@@ -69,6 +69,13 @@ def test_no_point_contradicts_an_ftrl_verdict(regularizer):
     assert verdicts["undecided"] <= 4
 
 
+@pytest.mark.parametrize("delta", [1e-8, 1e-12, 1e-19])
+def test_tsallis_witnesses_exist_in_very_wide_regions(delta):
+    for game in classify.generate("gaussian", (4, 3), 5, seed=1):
+        result = certify(game, delta, regularizer="tsallis:0.99")
+        assert result.verdict == "indefinite" and verify(result.certificate)
+
+
 def test_an_mwu_verdict_does_not_carry_over_to_ftrl(classic):
     game = classic("shapley")
     assert certify(game, 0.1).verdict == "mwu-chaotic"

@@ -14,7 +14,7 @@ from classify.criteria.decisions import Columns, Decision, empty_columns
 from classify.criteria.guarantees import safe_margin, safe_step
 from classify.criteria.question import Question, Settings, ask
 from classify.criteria.rounding import CLEAR, LEAST_SIZE, SAFE, ordinary
-from classify.criteria.screen import LEAST_DELTA, OPEN, TOO_CLOSE, screen
+from classify.criteria.screen import OPEN, TOO_CLOSE, screen
 from classify.criteria.subdivision import NEGATIVE, Outcomes, subdivide
 from classify.criteria.verdicts import INDEFINITE, MWU_CHAOTIC, SUBDIVISION
 from classify.errors import InputError
@@ -25,6 +25,10 @@ from classify.games.stack import Stack
 
 # Subdivision takes games in groups whose coefficients stay in the cache.
 _GROUP_COEFFICIENTS = 2**17
+# Below this δ, powers of it come near underflow.
+_LEAST_DELTA = 1e-20
+# Below this one, C at a corner can be smaller than the slack of a Tsallis witness.
+_LEAST_TSALLIS_DELTA = 1e-9
 
 
 def decide_game(game: Game, settings: Settings) -> Decision:
@@ -62,7 +66,8 @@ def decide_stack(stack: Stack, settings: Settings) -> tuple[Columns, dict[int, s
 def decide_in_floats(stack: Floats, question: Question) -> Columns:
     """The decisions that floats can prove. The other games keep a negative verdict code."""
     out = empty_columns(len(stack))
-    if question.proof_delta < LEAST_DELTA or len(stack) == 0:
+    least = _LEAST_DELTA if question.power.denominator == 1 else _LEAST_TSALLIS_DELTA
+    if question.proof_delta < least or len(stack) == 0:
         return out
     if len(question.shape) > 2:
         if question.power == 1 and fits_budget(question.shape, question.settings.budget):

@@ -60,8 +60,6 @@ from classify.criteria.verdicts import (
 from classify.games.numbers import ROUNDOFF, Floats
 
 TOO_CLOSE, OPEN = NONE, -2
-# Below this δ, powers of it come near underflow.
-LEAST_DELTA = 1e-20
 
 
 class _Region(NamedTuple):
