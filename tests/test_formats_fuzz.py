@@ -196,6 +196,7 @@ def test_hostile_files_are_refused_under_a_memory_cap(tmp_path):
     with zipfile.ZipFile(tmp_path / "wide.npz", "w") as archive:
         archive.writestr("games.npy", npy_header((10**12, 2, 5, 5)))
     cases[tmp_path / "wide.npz"] = "but there are 0"
+    cases[workbook(tmp_path, A=[[1, 2], *[[]] * 4998, {"XFD": 3}])] = "stray cell"
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     output = subprocess.check_output([sys.executable, "-c", CAPPED, *cases], env=environment)
     for why, message in zip(cases.values(), output.decode().splitlines(), strict=True):

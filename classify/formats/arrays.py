@@ -18,6 +18,14 @@ from classify.games.numbers import quoted
 from classify.games.shapes import check_shape
 from classify.games.stack import Stack
 
+ARCHIVE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    UnicodeError,
+)
 # 4 MB of float64.
 _STACK_PAYOFFS = 2**19
 _KEYS = "A and B (matrices or stacks), payoffs (one game) or games (a stack)"
@@ -56,7 +64,7 @@ def read_npz(path: Path, request: Request) -> Iterator[Item]:
                     return StoredArray(stream, member.file_size)
 
             yield from _keyed(keys, stored, request)
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
+    except ARCHIVE_ERRORS as error:
         raise InputError(
             f"is not a sound .npz archive ({error}); do not trust any game read from it"
         ) from None

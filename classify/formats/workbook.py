@@ -1,12 +1,15 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
+import re
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from classify.errors import InputError
+from classify.formats.arrays import ARCHIVE_ERRORS
 from classify.formats.cells import Sheet, as_rows
 from classify.formats.grid import read_grid
 from classify.formats.long_files import is_long_header, read_long_rows
@@ -21,6 +24,8 @@ from classify.games.stack import Unreadable
 
 # With room for labels and margins.
 _MOST_COLUMNS = MAX_STRATEGIES + 50
+_FILLED_CELL = re.compile(rb'<c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,7})"[^<>]*(?<!/)>')
+_STRAY = "is there a stray cell far from the table?"
 
 
 def read_workbook(path: Path, request: Request) -> Iterator[Item]:
@@ -72,6 +77,8 @@ def _sheets(path: Path, request: Request) -> dict[str, Sheet]:
 
     sheets = {}
     try:
+        if zipfile.is_zipfile(path):
+            _check_spans(path)
         with calamine.CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
                 if about.typ != calamine.SheetTypeEnum.WorkSheet:
@@ -85,16 +92,40 @@ def _sheets(path: Path, request: Request) -> dict[str, Sheet]:
                     sheets[about.name] = sheet
                 elif sheet.rows:
                     request.warn(f"left out the sheet {quoted(about.name)}, which has no numbers")
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, *ARCHIVE_ERRORS) as error:
         raise InputError(f"is not a workbook that can be read: {error}") from None
     return sheets
+
+
+def _check_spans(path: Path) -> None:
+    """Calamine allocates every cell between the filled ones, and ends the process if it cannot."""
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]*\.xml", name):
+                continue
+            filled, height, width = 0, 0, 0
+            with archive.open(name) as sheet:
+                while block := sheet.read(2**22):
+                    cells = _FILLED_CELL.findall(block)
+                    filled += len(cells)
+                    height = max([height, *(int(row) for _, row in cells)])
+                    width = max([width, *map(_column_number, {column for column, _ in cells})])
+            if height * width > max(2**22, 100 * filled):
+                raise InputError(
+                    f"a sheet of {filled:,} cells reaches row {height:,} and column {width:,}; "
+                    f"{_STRAY}"
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
 def _sheet(cells: Any) -> Sheet:
     if cells.width > _MOST_COLUMNS or cells.width * cells.height > MAX_PAYOFFS:
         raise InputError(
             f"its cells span {cells.height:,} rows and {cells.width:,} columns, more than a game "
-            "may have; is there a stray cell far from the table?"
+            f"may have; {_STRAY}"
         )
     top, left = cells.start or (0, 0)
     lines = ([""] * left + list(map(_cell_text, line)) for line in cells.to_python())
