@@ -15,6 +15,7 @@ from classify.criteria.cascade import decide_stack
 from classify.criteria.cycles import karp_work
 from classify.criteria.question import check_settings
 from classify.criteria.rounding import CLEAR
+from classify.criteria.screen import LEAST_DELTA
 from classify.criteria.verdicts import RULES, SUBDIVISION, UNDECIDED
 from classify.games.generators import check_correlation
 from classify.games.numbers import Floats
@@ -68,8 +69,9 @@ class Ensemble:
         cost = 200.0 + 10 * len(self.shape) * math.prod(self.shape)
         if self.bimatrix:
             cost += karp_work(*self.sorted_shape) / 8
-        if min(self.shape) == 1:
-            cost = 1e6 + 100 * cost  # Only exact arithmetic can prove a part trivial.
+        nearly_degenerate = 0 < 1 - abs(self.correlation) < (100 * CLEAR) ** 2
+        if min(self.shape) == 1 or self.delta < LEAST_DELTA or nearly_degenerate:
+            cost = 1e6 + 100 * cost  # Floats cannot decide these games, so exact arithmetic does.
         return cost + subdivided * (1500 + math.pow(root_work(self.shape), 1.15)) + searched * 5e7
 
     @property

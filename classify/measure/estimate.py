@@ -56,11 +56,13 @@ class Estimate:
         elif self.log10_fraction is None:
             notes.append("no member was found, so there is only an upper bound")
         if self.undecided:
-            notes.append(f"{self.undecided:,} undecided games widen the interval")
+            notes.append(
+                f"undecided games ({self.undecided:,} of {self.samples:,}) widen the interval"
+            )
         return "; ".join(notes) or None
 
     def __repr__(self) -> str:
-        correlation = f", correlation {self.correlation:g}" if self.correlation else ""
+        correlation = f", correlation {self.correlation:.15g}" if self.correlation else ""
         return (
             f"<Estimate of {self.family} for {self.rule} among {self.distribution} {self.shape} "
             f"games{correlation}, delta {number_text(self.delta)}: "

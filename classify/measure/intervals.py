@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from classify.measure.ensembles import add_tallies
 from classify.measure.particles import Replicate
 
 _TAIL = 0.025
+# Replicates can agree to the last digit, and still not be exact.
+_ROUNDING = 1e-10
 # Beyond this spread (standard deviation over mean), a few replicates carry the estimate, and the
 # spread itself is no longer measured.
 _MOST_SPREAD = 1.1
@@ -48,7 +50,7 @@ def mean_interval(logs: Sequence[float] | Floats) -> Interval:
     values = np.exp(np.subtract(logs, top))
     value, spread = top + math.log(values.mean()), float(values.std(ddof=1) / values.mean())
     error = spread / math.sqrt(count)
-    reach = float(special.stdtrit(count - 1, 1 - _TAIL)) * error
+    reach = float(special.stdtrit(count - 1, 1 - _TAIL)) * error + _ROUNDING
     return Interval(
         min(value, 0), min(value - reach, 0), min(value + reach, 0), error, spread > _MOST_SPREAD
     )
@@ -72,17 +74,15 @@ def replicate_interval(replicates: Sequence[Replicate], family: str) -> Interval
         # No game was ever turned away, so the replicates agree only for want of more games.
         return binomial_interval(lineages, lineages, lineages)
 
-    # Every stage's set holds the family, so the last one on which the replicates agree bounds it.
-    high, agreed = 0.0, True
-    for stage in zip_longest(*(each.log_masses for each in replicates), fillvalue=-math.inf):
-        superset = mean_interval(stage)
-        if superset.collapsed:
-            agreed = False
-            break
-        high = superset.high
+    stages = zip_longest(*(each.log_masses for each in replicates), fillvalue=-math.inf)
+    supersets = [mean_interval(stage) for stage in stages]
+    agreed = not supersets[-1].collapsed
     if agreed:
         worth = lineages * total.possible(family) / total.size
-        high += binomial_interval(worth, worth, lineages).high
+        high = supersets[-1].high + binomial_interval(worth, worth, lineages).high
+    else:
+        # Every stage's set holds the family, so the last before any disagreement bounds it.
+        high = list(takewhile(lambda each: not each.collapsed, supersets))[-1].high
     # By Markov's inequality, an unbiased estimate is seldom many times too large.
     low = sure.value + math.log(_TAIL)
     collapsed = not agreed or total.hits[family] > 0
@@ -107,18 +107,18 @@ def add_intervals(first: Interval, second: Interval) -> Interval:
 
 
 def share_interval(part: Interval, whole: Interval) -> Interval | None:
-    """The share that a subset has of a set, or None if the set's measure is not known.
+    """The share that a subset has of a set, or None if nothing is known of it.
 
     Common games would only make the two estimates err together, and this interval too wide.
     """
     if whole.value == -math.inf or whole.collapsed:
         return None
-    if part.value == -math.inf:
-        return Interval(
-            part.value, part.low, min(part.high - whole.low, 0), math.nan, part.collapsed
-        )
+    if part.value == -math.inf or part.collapsed:
+        high = part.high - whole.low
+        bounds = Interval(min(part.value - whole.value, high), part.low - whole.high, high)
+        return bounds._replace(collapsed=part.collapsed) if high < 0 else None
     value = part.value - whole.value
     low = value - math.hypot(part.value - part.low, whole.high - whole.value)
     high = value + math.hypot(part.high - part.value, whole.value - whole.low)
     error = math.hypot(part.error, whole.error)
-    return Interval(min(value, 0), min(low, 0), min(high, 0), error, part.collapsed)
+    return Interval(min(value, 0), min(low, 0), min(high, 0), error)

@@ -6,12 +6,11 @@ from classify.games.generators import Generated
 from classify.measure.ensembles import Ensemble, Tally, count_members
 
 _WORK, _PILOT_WORK, _CHUNK_WORK = 2e9, 1e8, 2e7
-_MOST_SCOUT_GAMES, _MOST_PILOT_GAMES, _FEWEST_GAMES = 32, 20_000, 8
+_MOST_SCOUT_GAMES, _MOST_PILOT_GAMES = 32, 20_000
+_FEWEST_GAMES, _MOST_GAMES = 8, 2_000_000
 # The pilot's games come from far along the data set, so the count that it sets is independent of
 # the games counted, and the binomial interval is exact.
 _PILOT_START = 2**60
-# More games are not drawn once they would give about this relative error.
-_ENOUGH = 0.003
 _COMMON_SHARE, _COMMON_HITS = 1e-3, 10
 
 
@@ -38,8 +37,8 @@ def is_common(pilot: Tally, family: str) -> bool:
     return pilot.hits[family] >= max(_COMMON_HITS, _COMMON_SHARE * pilot.size)
 
 
-def sample_games(ensemble: Ensemble, pilot: Tally, family: str, effort: float) -> range:
+def sample_games(pilot: Tally, effort: float) -> range:
+    """The same games for every family, so that nested families get nested counts."""
     cost = pilot.work / pilot.size
-    share = min((pilot.hits[family] + 1) / (pilot.size + 2), 0.5)
-    games = effort * min(_WORK / cost, (1 - share) / share / _ENOUGH**2)
-    return _chunks(0, max(math.ceil(games), _FEWEST_GAMES), cost)
+    games = math.ceil(effort * min(_WORK / cost, _MOST_GAMES))
+    return _chunks(0, max(games, _FEWEST_GAMES), cost)

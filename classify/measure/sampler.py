@@ -123,17 +123,16 @@ class Sampler:
             return self.method == "plain"
         if _obstacle(ensemble):
             return True
-        ensemble, sampled = _sampled(ensemble, family)
-        return plain.is_common(self._pilot(ensemble), sampled)
+        return plain.is_common(self._pilot(ensemble), "lp" if family == BOTH else family)
 
     def _pilot(self, ensemble: Ensemble) -> Tally:
         scout = self._count(ensemble, "pilot", plain.pilot_games(ensemble, None))
         return self._count(ensemble, "pilot", plain.pilot_games(ensemble, scout))
 
     def _plainly(self, ensemble: Ensemble, family: str) -> Measured:
-        ensemble, sampled = _sampled(ensemble, family)
-        games = plain.sample_games(ensemble, self._pilot(ensemble), sampled, self.effort)
-        tally = self._count(ensemble, sampled, games)
+        tally = self._count(
+            ensemble, family, plain.sample_games(self._pilot(ensemble), self.effort)
+        )
         interval = binomial_interval(tally.hits[family], tally.possible(family), tally.size)
         return Measured(interval, "plain", tally, tally.hits[family])
 

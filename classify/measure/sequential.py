@@ -22,6 +22,8 @@ from classify.measure.particles import Plan, Population, Replicate, stages_withi
 _MOST_PARTICLES = 5000
 # Below this many cells, more particles are a better use of the time than sweeps.
 _LEAST_SWEPT = 25
+# A sub-game is swept again once it has grown by this factor.
+_GROWTH = 1.12
 
 
 class _Step(NamedTuple):
@@ -32,6 +34,10 @@ class _Step(NamedTuple):
     n: int
     m: int
     moving: bool
+
+    @property
+    def rectangles(self) -> int:
+        return (self.n - 1) * (self.m - 1)
 
 
 class _Stairs(NamedTuple):
@@ -121,7 +127,7 @@ def _draw_from_staircases(
 
 
 def _draw(population: Population, step: _Step, law: Law) -> Floats:
-    games, points = population.games, (step.n - 1) * (step.m - 1)
+    games, points = population.games, step.rectangles
     stairs = _Stairs(np.empty((2, points)), *np.empty((5, points + 2)))
     uniforms = population.random.random((len(games), 3 + (points if law.correlation else 0)))
     masses = np.empty(len(games))
@@ -135,10 +141,12 @@ def _stages(rows: int, columns: int) -> Iterator[list[_Step]]:
     Resampling leaves few distinct early cells, so a large sub-game is first swept by Gibbs moves.
     """
     yield [_Step(0, 0, 1, 1, False)]
-    n = m = 1
+    n, m, due = 1, 1, float(_LEAST_SWEPT)
     while (n, m) != (rows, columns):
-        swept = product(range(n), range(m)) if n * m >= _LEAST_SWEPT else ()
-        sweep = [_Step(j, k, n, m, True) for j, k in swept]
+        sweep = []
+        if n * m >= due:
+            sweep = [_Step(j, k, n, m, True) for j, k in product(range(n), range(m))]
+            due = _GROWTH * n * m
         if m <= n or n == rows:
             line, m = [(j, m) for j in range(n)], m + 1
         else:
@@ -162,9 +170,9 @@ def _run(
 
 def plan_sequential(ensemble: Ensemble, effort: float) -> Plan:
     stages = list(_stages(*ensemble.sorted_shape))
-    per_point = 45 if ensemble.correlation else 25
+    drawing = 2000 if ensemble.correlation else 400 if ensemble.law.cube else 900
     costs = [
-        sum(250 + per_point * (n - 1) * (m - 1) + (n * m) ** 2 // 8 for _, _, n, m, _ in stage)
+        sum(drawing + 12 * step.rectangles + step.rectangles**2 / 6 for step in stage)
         for stage in stages
     ]
     count = stages_within(costs, effort)

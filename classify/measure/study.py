@@ -114,7 +114,7 @@ def _shares(sampler: Sampler, ensemble: Ensemble, sets: list[str]) -> Iterator[d
         if set(names) <= set(sets):
             part, whole = (sampler.measure(ensemble, name) for name in names)
             if share := share_interval(part.interval, whole.interval):
-                methods = "/".join(dict.fromkeys([part.method, whole.method]))
+                methods = " over ".join(dict.fromkeys([part.method, whole.method]))
                 values = (*names, *in_base_ten(share), methods, share.collapsed)
                 yield dict(zip(_SHARE_COLUMNS, values, strict=True))
 

@@ -49,7 +49,9 @@ def write_study(study: Study, path: PathLike) -> Path:
     folder = make_folder(path)
     for name, table in study._asdict().items():
         with atomic(folder / f"{name}.csv") as draft:
-            table.to_csv(draft, index=False, float_format="%.8g", lineterminator="\n")
+            # Estimates need few digits, but a setting keeps all of its own.
+            exact = table.astype({"correlation": str, "effort": str})
+            exact.to_csv(draft, index=False, float_format="%.8g", lineterminator="\n")
     sections = list(report_sections(study))
     for section in sections:
         if section.picture:

@@ -16,7 +16,14 @@ _RESULTS = {"fraction": 11, "95% interval": 22, "method": 0}
 def _setting(point: Point) -> tuple[str, ...]:
     ensemble, family = point
     shape, delta = shape_text(ensemble.shape), number_text(ensemble.delta)
-    return shape, ensemble.distribution, f"{ensemble.correlation:g}", delta, ensemble.rule, family
+    return (
+        shape,
+        ensemble.distribution,
+        f"{ensemble.correlation:.15g}",
+        delta,
+        ensemble.rule,
+        family,
+    )
 
 
 def print_estimates(points: Sequence[Point], estimates: Iterable[Estimate], finish: bool) -> None:

@@ -37,6 +37,23 @@ _LEADS = {
     "correlation": "A correlation of −1 between the two players' payoffs gives zero-sum games, "
     "and +1 gives coordination games. The OMWU families at ρ are as large as the MWU ones at −ρ.",
 }
+_LISTINGS = (
+    (
+        "potential",
+        "Potential games",
+        "Potential games have measure 0 among all games, so these are shares within them, for a "
+        "gaussian potential. Their C is never positive, so none is chaotic for MWU, and one is "
+        "chaotic for OMWU unless C touches 0 in the region. With two players that needs a trivial "
+        "potential. With more, one point must zero every pair's second differences, and only in "
+        "2×2×2 games are there as few of those as the point has coordinates.",
+    ),
+    (
+        "players",
+        "More players",
+        "The paper's two tests are for two players, so only the chaotic family is measured here, "
+        "by plain sampling.",
+    ),
+)
 _NAMES = {
     "chaotic": "the chaotic family",
     "paper": "the paper's two families together",
@@ -55,7 +72,8 @@ class Picture(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    paragraphs: list[str]
+    lead: str
+    findings: list[str]
     tables: list[Table]
     picture: Picture | None = None
 
@@ -67,14 +85,25 @@ def _quoted(row: Row) -> str:
     return f"{found.text} ({found.interval})"
 
 
-def _trend(panel: Panel) -> Iterator[str]:
+def _trend(panel: Panel) -> str:
     """How the two widest families change from one end of a panel to the other."""
-    present = [name for name in _NAMES if name in set(panel.rows["name"])]
-    for name in present[:2]:
+    clauses = []
+    for name in [name for name in _NAMES if name in set(panel.rows["name"])][:2]:
         rows = panel.rows[panel.rows["name"] == name].to_dict("records")
         ends = [f"{_quoted(row)} at {setting_text(row, [panel.axis])}" for row in rows]
         span = f"is {ends[0]}" if len(ends) == 1 else f"goes from {ends[0]} to {ends[-1]}"
-        yield f"The fraction in {_NAMES[name]} {span}."
+        clauses.append(f"in {_NAMES[name]} {span}")
+    return f"For {panel.title}, the fraction {'; that '.join(clauses)}."
+
+
+def _extremes(subject: str, rows: pd.DataFrame) -> list[str]:
+    """A sentence on the largest and the smallest of the rows that are estimates, if any is."""
+    ordered = rows[is_estimated(rows)].drop_duplicates(SETTINGS)
+    ordered = ordered.sort_values("value", ascending=False, kind="stable")
+    ends = [f"{_quoted(row)} for {setting_text(row)}" for row in ordered.to_dict("records")]
+    if len(ends) < 2:
+        return [f"{subject} is {end}." for end in ends]
+    return [f"{subject} runs from {ends[0]}, down to {ends[-1]}."]
 
 
 def _picture(file: str, what: str, chosen: list[Panel], quantity: str) -> Picture:
@@ -91,45 +120,42 @@ def _sweep(axis: str, fractions: pd.DataFrame, volumes: pd.DataFrame) -> Section
     shown = list(tables(fractions, "Fractions", [axis]))
     if axis == "shape":
         shown += tables(volumes, "Volumes", [axis])
-    paragraphs = [_LEADS[axis], f"Take {telling.title}. {' '.join(_trend(telling))}"]
     what = f"The fraction of games in each family, {title[0].lower()}{title[1:]}"
     picture = _picture(f"by-{axis}.png", what, chosen, "fraction of games")
-    return Section(title, paragraphs, shown, picture)
+    return Section(title, _LEADS[axis], [_trend(telling)], shown, picture)
 
 
 def _overlap(fractions: pd.DataFrame, shares: pd.DataFrame, axis: str) -> Section:
     distinct = fractions.drop_duplicates([*SETTINGS, "name"]).set_index(SETTINGS)
     first, second = (distinct[distinct["name"] == name] for name in _OVERLAPS)
-    pairs = first.join(second, how="inner", rsuffix="_lp")
-    paragraphs = [
+    pairs = first.join(second.add_suffix("_lp"), how="inner")
+    lead = (
         "Neither test implies the other. The tables give the fraction of games that pass both, "
         "and the share that those are of each test's family."
-    ]
+    )
+    findings = _extremes(
+        "Where it could be estimated, the share of the LP family that also passes domination",
+        shares[shares["name"] == _OVERLAPS["lp"]],
+    )
     if len(pairs):
-        larger = pairs[pairs["low_lp"] > pairs["high"]].reset_index()
-        names = "; ".join(setting_text(row) for row in larger.head(4).to_dict("records"))
-        paragraphs.append(
-            f"Of the {len(pairs)} settings measured, domination is clearly the larger family in "
-            f"{(pairs['low'] > pairs['high_lp']).sum()} and the LP family in {len(larger)}"
-            + (f" ({'such as ' * (len(larger) > 4)}{names})." if names else ".")
+        findings.append(
+            f"Settings in which domination is clearly the larger family: "
+            f"{(pairs['low'] > pairs['high_lp']).sum()} of {len(pairs)}; "
+            f"in which the LP family is: {(pairs['low_lp'] > pairs['high']).sum()}."
         )
     rows = pd.concat([fractions[fractions["name"] == BOTH], shares])
     shown = tables(rows[rows["section"] == axis], "Games that pass both tests", [axis])
-    return Section("How the two tests overlap", paragraphs, list(shown))
+    return Section("How the two tests overlap", lead, findings, list(shown))
 
 
 def _coverage(shares: pd.DataFrame, axes: list[str]) -> Section:
     widest = next(name for name in _NAMES if name in set(shares["name"]))
-    rows = shares[(shares["name"] == widest) & is_estimated(shares)].sort_values("value")
-    paragraphs = [
+    lead = (
         "The paper's tests are sufficient only. A test's coverage is its family's share of the "
         "games that are chaotic."
-    ]
-    if len(rows):
-        ends = rows.drop_duplicates(SETTINGS).to_dict("records")
-        least, most = (f"{_quoted(row)} for {setting_text(row)}" for row in (ends[0], ends[-1]))
-        span = f"is {most}" if len(ends) == 1 else f"runs from {most}, down to {least}"
-        paragraphs.append(f"The coverage of {_NAMES[widest]} {span}.")
+    )
+    subject = f"The share of chaotic games that are in {_NAMES[widest]}"
+    findings = _extremes(subject, shares[shares["name"] == widest])
     parts = {axis: shares[shares["section"] == axis] for axis in axes}
     shown = [
         table
@@ -144,7 +170,7 @@ def _coverage(shares: pd.DataFrame, axes: list[str]) -> Section:
     if len(chosen) > MOST_PANELS:
         chosen = [panel for axis, part in parts.items() for panel in panels(part, axis)[:2]]
     picture = _picture("coverage.png", "Each test's coverage", chosen, "share of chaotic games")
-    return Section("How much of the chaotic family the tests cover", paragraphs, shown, picture)
+    return Section("How much of the chaotic family the tests cover", lead, findings, shown, picture)
 
 
 def _side_by_side(rows: pd.DataFrame, axis: str) -> pd.DataFrame:
@@ -156,17 +182,12 @@ def _side_by_side(rows: pd.DataFrame, axis: str) -> pd.DataFrame:
 
 def _listing(title: str, lead: str, fractions: pd.DataFrame) -> Section:
     rows = fractions[fractions["name"] != BOTH]
-    chaotic = rows[rows["name"] == "chaotic"].sort_values("high").to_dict("records")
-    paragraphs = [lead]
-    if len(chaotic) > 1:
-        ends = chaotic[0], chaotic[-1]
-        least, most = (f"{_quoted(row)} for {setting_text(row)}" for row in ends)
-        paragraphs.append(f"The chaotic share runs from {most}, down to {least}.")
+    findings = _extremes("The chaotic share", rows[rows["name"] == "chaotic"])
     if rows["name"].nunique() == 1 and rows["distribution"].nunique() > 1:
         what, rows = f"Fractions in {_NAMES[rows['name'].iloc[0]]}", _side_by_side(rows, "shape")
     else:
         what = "Fractions"
-    return Section(title, paragraphs, list(tables(rows, what, ["shape"])))
+    return Section(title, lead, findings, list(tables(rows, what, ["shape"])))
 
 
 def _simulation(confirmations: pd.DataFrame) -> Section:
@@ -177,14 +198,16 @@ def _simulation(confirmations: pd.DataFrame) -> Section:
         value, low, high = in_base_ten(binomial_interval(counts[1], counts[1], counts[0]))
         share = Cell(headline_text(value, high, False), bounds_text(low, high), "binomial")
         rows.append([Cell(family["family"]), *(Cell(f"{count:,}") for count in counts), share])
-    paragraphs = [
+    lead = (
         "A few sampled members of each family, at each setting, were certified one by one and run "
-        "under both rules. The measured growth of volume was then held against the certified rate.",
-        f"Of {members:,} members, simulation confirms {confirmed:,}, is inconclusive for "
-        f"{inconclusive:,} and contradicts {contradicted:,}.",
-    ]
+        "under both rules. The measured growth of volume was then held against the certified rate."
+    )
+    finding = (
+        f"Of {members:,} sampled members, simulation confirms {confirmed:,}, is inconclusive for "
+        f"{inconclusive:,} and contradicts {contradicted:,}."
+    )
     table = Table("Simulated members", ["family", *_STATUSES, "share confirmed"], rows)
-    return Section("Confirmation by simulation", paragraphs, [table])
+    return Section("Confirmation by simulation", lead, [finding], [table])
 
 
 def report_sections(study: Study) -> Iterator[Section]:
@@ -214,22 +237,3 @@ def report_sections(study: Study) -> Iterator[Section]:
             yield _listing(title, lead, rows)
     if study.confirmations["members"].sum():
         yield _simulation(study.confirmations)
-
-
-_LISTINGS = (
-    (
-        "potential",
-        "Potential games",
-        "Potential games have measure 0 among all games, so these are shares within them, for a "
-        "gaussian potential. Their C is never positive, so none is chaotic for MWU, and one is "
-        "chaotic for OMWU unless C touches 0 in the region. With two players that needs a trivial "
-        "potential. With more, one point must zero every pair's second differences, and only in "
-        "2×2×2 games are there as few of those as the point has coordinates.",
-    ),
-    (
-        "players",
-        "More players",
-        "The paper's two tests are for two players, so only the chaotic family is measured here, "
-        "by plain sampling.",
-    ),
-)

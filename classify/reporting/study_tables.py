@@ -52,7 +52,7 @@ def value_text(name: str, value: Any) -> str:
     if name == "shape":
         return str(value).replace("x", "×")
     if name == "correlation":
-        return f"{value:g}".replace("-", "−")
+        return f"{value:.15g}".replace("-", "−")
     return str(value).upper() if name == "rule" else str(value)
 
 

@@ -1,0 +1,165 @@
+"""What an estimate says when it knows little, and that a seed fixes it."""
+
+import math
+import pickle
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pytest
+
+from classify import ClassifyWarning, OptionError, estimate_measure
+from classify.measure.intervals import Interval, add_intervals, share_interval
+from classify.measure.notation import bounds_text, power_text
+
+CASES = [
+    {"shape": "3x3", "family": "chaotic", "effort": 0.05},
+    {"shape": "4x3", "family": "paper", "effort": 0.01, "method": "splitting"},
+    {
+        "shape": "3x3",
+        "family": "lp",
+        "effort": 0.01,
+        "method": "radial",
+        "distribution": "gaussian",
+    },
+]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"shape": (5, 5), "family": "lp", "method": "plain"},
+        {"shape": (1, 3)},
+        {"shape": (3, 3), "distribution": "gaussian", "correlation": 1},
+        {"shape": (2, 3), "distribution": "potential"},
+    ],
+)
+def test_no_hit_gives_an_upper_bound(options):
+    found = estimate_measure(**options, effort=0.005)
+    assert (found.fraction, found.log10_volume, found.low, found.hits) == (None, None, 0, 0)
+    assert found.high == pytest.approx(1 - 0.025 ** (1 / found.samples))
+    assert "upper bound" in repr(found)
+
+
+@pytest.mark.parametrize("method", ["plain", "splitting"])
+def test_undecided_games_widen_the_interval(method):
+    options = {"shape": (3, 3), "method": method, "effort": 2e-4}
+    starved, decided = estimate_measure(**options, budget=0), estimate_measure(**options)
+    assert decided.undecided == 0 < starved.undecided
+    assert starved.low < decided.low < decided.high <= starved.high * (1 + 1e-9)
+    assert "undecided" in starved.note
+
+
+def test_a_collapsed_estimator_says_so_and_its_bounds_hold():
+    with pytest.warns(ClassifyWarning, match="collapsed"):
+        found = estimate_measure((8, 8), "domination", distribution="gaussian", effort=1e-3)
+    assert found.collapsed
+    assert found.relative_error is None
+    assert found.low < 2.6e-58 < found.high < 1e-10
+    assert ": < " in repr(found)
+
+
+def test_a_run_that_stops_short_gives_a_bound():
+    with pytest.warns(ClassifyWarning, match="collapsed"):
+        found = estimate_measure((2, 2), "lp", distribution="gaussian", delta=1e-200, effort=1e-3)
+    assert found.fraction is None
+    assert 1e-200 < found.high < 1e-6
+
+
+def test_fractions_below_the_smallest_float_keep_their_logarithms():
+    options = {"distribution": "gaussian", "method": "radial", "effort": 0.01}
+    near, far = (estimate_measure("3x3", "lp", delta=each, **options) for each in (1e-10, 1e-200))
+    assert far.log10_fraction == pytest.approx(near.log10_fraction - 4 * 190)
+    assert far.high > 0
+    assert "e-800" in repr(far)
+
+
+def test_volumes():
+    cube = estimate_measure((2, 3), effort=0.001)
+    ball = estimate_measure((2, 2), distribution="gaussian", effort=0.001)
+    assert 10**cube.log10_volume == pytest.approx(cube.fraction * 2**12)
+    assert 10**ball.log10_volume == pytest.approx(ball.fraction * math.pi**4 / 24)
+    tilted = estimate_measure((2, 2), distribution="gaussian", correlation=0.1, effort=0.001)
+    assert tilted.log10_volume is None
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_seed_gives_one_answer_whatever_the_jobs(case):
+    first = estimate_measure(**case, seed=3, jobs=1)
+    assert first == estimate_measure(**case, seed=3, jobs=3) == pickle.loads(pickle.dumps(first))
+    assert first.fraction != estimate_measure(**case, seed=4).fraction
+
+
+def test_dask_workers_give_the_local_answer():
+    distributed = pytest.importorskip("distributed")
+    local = [estimate_measure(**case) for case in CASES]
+    with (
+        warnings.catch_warnings(action="ignore"),
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        assert [estimate_measure(**case, scheduler=client) for case in CASES] == local
+        command = [sys.executable, "-m", "classify", "measure", "--shape=3x3", "--family=chaotic"]
+        command += ["--effort=0.05", "--scheduler", cluster.scheduler_address]
+        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        assert bounds_text(local[0].log10_low, local[0].log10_high) in printed
+        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        assert sum(executed.values()) > 60
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"shape": "3by3"}, "a shape looks like"),
+        ({"family": "both"}, "the family must be one of"),
+        ({"rule": "ftrl"}, "the rule must be one of"),
+        ({"distribution": "cauchy"}, "the distribution must be one of"),
+        ({"correlation": 0.5}, "needs gaussian"),
+        ({"correlation": math.nan, "distribution": "gaussian"}, "from -1 to 1"),
+        ({"shape": (20, 2)}, "below 1/20"),
+        ({"seed": -1}, "the seed"),
+        ({"jobs": 0}, "jobs"),
+        *(({"effort": effort}, "the effort") for effort in (0, math.nan, math.inf, "high")),
+        ({"shape": (2, 2, 2), "family": "lp"}, "is for two players"),
+        ({"shape": (2, 2, 2), "method": "splitting"}, "needs two players"),
+        ({"method": "sequential"}, "takes the methods auto, plain, splitting"),
+        ({"family": "lp", "method": "radial"}, "needs gaussian games"),
+        ({"distribution": "potential", "method": "splitting"}, "needs uniform or gaussian"),
+        ({"shape": (30, 30), "delta": None, "method": "splitting"}, "at most 400 cells"),
+    ],
+)
+def test_wrong_calls(options, message):
+    with pytest.raises(OptionError, match=message):
+        estimate_measure(**{"shape": (3, 3)} | options)
+
+
+def interval(value, low, high, error=math.nan, collapsed=False):
+    with np.errstate(divide="ignore"):
+        return Interval(*np.log([value, low, high]), error, collapsed)
+
+
+def test_a_sum_is_collapsed_only_if_the_collapsed_term_matters():
+    sound = interval(0.01, 0.009, 0.011, 0.05)
+    slight = add_intervals(sound, interval(1e-9, 1e-11, 1e-6, collapsed=True))
+    assert not slight.collapsed
+    assert np.exp(slight[:3]) == pytest.approx([0.01, 0.009, 0.011], rel=1e-4)
+    grave = add_intervals(sound, interval(1e-9, 1e-11, 0.1, collapsed=True))
+    assert grave.collapsed
+    assert np.exp(grave.high) > 0.11
+
+
+def test_a_share_of_an_unknown_whole_is_unknown():
+    sound, unseen = interval(0.01, 0.009, 0.011, 0.05), interval(0, 0, 9e-6)
+    assert share_interval(sound, unseen) is None
+    assert share_interval(sound, sound._replace(collapsed=True)) is None
+    assert np.exp(share_interval(unseen, sound)[:3]) == pytest.approx([0, 0, 1e-3])
+
+
+def test_printed_bounds_round_outwards_and_never_to_one():
+    assert bounds_text(math.log10(0.012349), math.log10(0.012341)) == "0.0123 to 0.0124"
+    assert bounds_text(math.log10(0.25), math.log10(0.5)) == "0.250 to 0.500"
+    assert power_text(math.log10(0.99996)) == "0.999960"
+    assert power_text(-1234.5) == "3.16e-1235"
