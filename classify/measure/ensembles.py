@@ -15,7 +15,6 @@ from classify.criteria.cascade import decide_stack
 from classify.criteria.cycles import karp_work
 from classify.criteria.question import check_settings
 from classify.criteria.rounding import CLEAR
-from classify.criteria.screen import LEAST_DELTA
 from classify.criteria.verdicts import RULES, SUBDIVISION, UNDECIDED
 from classify.games.generators import check_correlation
 from classify.games.numbers import Floats
@@ -31,6 +30,8 @@ BOTH, LP_ONLY = "both", "lp-only"
 DISTRIBUTIONS = ("uniform", "gaussian", "potential")
 
 _MEMBERS_KEPT = 8
+# Roughly where the cascade's floats give out. These only price a game.
+_LEAST_DELTA, _LEAST_DECORRELATION = 1e-20, 1e-10
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class Ensemble:
         cost = 200.0 + 10 * len(self.shape) * math.prod(self.shape)
         if self.bimatrix:
             cost += karp_work(*self.sorted_shape) / 8
-        nearly_degenerate = 0 < 1 - abs(self.correlation) < (100 * CLEAR) ** 2
-        if min(self.shape) == 1 or self.delta < LEAST_DELTA or nearly_degenerate:
+        nearly_degenerate = 0 < 1 - abs(self.correlation) < _LEAST_DECORRELATION
+        if min(self.shape) == 1 or self.delta < _LEAST_DELTA or nearly_degenerate:
             cost = 1e6 + 100 * cost  # Floats cannot decide these games, so exact arithmetic does.
         return cost + subdivided * (1500 + math.pow(root_work(self.shape), 1.15)) + searched * 5e7
 
