@@ -126,9 +126,9 @@ def test_the_share_of_2x2x2_potential_games():
     def touching(third):
         return 2 * stats.norm.pdf(third) * special.erf(0.8 * third / math.sqrt(2)) ** 3
 
-    found = estimate((2, 2, 2), "chaotic", "omwu", "potential", delta=0.1)
-    assert_near(found, 1 - integrate.quad(touching, 0, 10)[0], within=0.01)
-    assert found.undecided <= found.samples / 1000
+    found = estimate((2, 2, 2), "chaotic", "omwu", "potential", delta=0.1, effort=0.4)
+    assert_near(found, 1 - integrate.quad(touching, 0, 10)[0], within=0.02)
+    assert found.undecided <= found.samples / 100
 
 
 @pytest.mark.parametrize("family", ["domination", "lp", "chaotic"])

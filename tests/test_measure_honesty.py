@@ -60,6 +60,13 @@ def test_a_collapsed_estimator_says_so_and_its_bounds_hold():
     assert ": < " in repr(found)
 
 
+@pytest.mark.filterwarnings("ignore::classify.ClassifyWarning")
+def test_the_radial_estimator_is_never_trusted_where_it_misses_its_tail():
+    """Splitting gives about 4e-44. These give far less, some from replicates that look close."""
+    options = {"distribution": "gaussian", "method": "radial", "effort": 0.05}
+    assert all(estimate_measure("8x8", "lp", seed=seed, **options).collapsed for seed in range(20))
+
+
 def test_a_run_that_stops_short_gives_a_bound():
     with pytest.warns(ClassifyWarning, match="collapsed"):
         found = estimate_measure((2, 2), "lp", distribution="gaussian", delta=1e-200, effort=1e-3)

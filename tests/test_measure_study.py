@@ -4,7 +4,6 @@ import math
 import re
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
@@ -12,8 +11,7 @@ from typer.testing import CliRunner
 from classify import OptionError, estimate_measure
 from classify.cli.main import app
 from classify.measure.notation import power_text
-from classify.measure.study import Study
-from classify.reporting.study_files import write_study
+from classify.reporting.study_files import read_study, write_study
 
 REPORTS = Path(__file__).parents[1] / "reports"
 
@@ -32,12 +30,6 @@ PROTOTYPE = {
 def measure(line, *more):
     return CliRunner().invoke(
         app, ["measure", *line.split(), *map(str, more)], catch_exceptions=False
-    )
-
-
-def read_study(folder):
-    return Study(
-        *(pd.read_csv(folder / f"{name}.csv", dtype={"delta": str}) for name in Study._fields)
     )
 
 

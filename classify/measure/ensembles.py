@@ -5,17 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.criteria.bernstein import root_work
 from classify.criteria.cascade import decide_stack
 from classify.criteria.cycles import karp_work
 from classify.criteria.question import check_settings
-from classify.criteria.rounding import CLEAR
-from classify.criteria.verdicts import RULES, SUBDIVISION, UNDECIDED
+from classify.criteria.verdicts import RULES, SEMIDEFINITE, SUBDIVISION, UNDECIDED, WITNESS_SEARCH
 from classify.games.generators import check_correlation
 from classify.games.numbers import Floats
 from classify.games.region import Delta, delta_for
@@ -30,6 +27,7 @@ BOTH, LP_ONLY = "both", "lp-only"
 DISTRIBUTIONS = ("uniform", "gaussian", "potential")
 
 _MEMBERS_KEPT = 8
+_DEAR_STEPS = SUBDIVISION, WITNESS_SEARCH, SEMIDEFINITE
 # Roughly where the cascade's floats give out. These only price a game.
 _LEAST_DELTA, _LEAST_DECORRELATION = 1e-20, 1e-10
 
@@ -65,15 +63,16 @@ class Ensemble:
             games = games.swapaxes(2, 3)
         return games if self.rule == "mwu" else games * np.reshape([1, -1], (2, 1, 1))
 
-    def game_cost(self, subdivided: float = 0, searched: float = 0) -> float:
-        """The work of drawing and deciding a game, given the shares that need the later steps."""
+    def game_cost(self, subdivided: float = 0, searched: float = 0, stubborn: float = 0) -> float:
+        """The work of drawing and deciding a game, given the shares that reach each dear step."""
         cost = 200.0 + 10 * len(self.shape) * math.prod(self.shape)
         if self.bimatrix:
             cost += karp_work(*self.sorted_shape) / 8
         nearly_degenerate = 0 < 1 - abs(self.correlation) < _LEAST_DECORRELATION
         if min(self.shape) == 1 or self.delta < _LEAST_DELTA or nearly_degenerate:
             cost = 1e6 + 100 * cost  # Floats cannot decide these games, so exact arithmetic does.
-        return cost + subdivided * (1500 + math.pow(root_work(self.shape), 1.15)) + searched * 5e7
+        subdivision = 1500 + math.pow(root_work(self.shape), 1.15)
+        return cost + subdivided * subdivision + searched * 2e6 + stubborn * 5e7
 
     @property
     def log_volume(self) -> float | None:
@@ -121,29 +120,10 @@ class Tally:
         return self.hits[family] + (self.undecided if family == "chaotic" else 0)
 
 
-def _plainly_touch_zero(games: Floats, ensemble: Ensemble) -> NDArray[np.bool_]:
-    """The 2×2×2 games of common payoffs in which C is 0 well inside the region.
-
-    C is minus a sum of three squares, each linear in one player's mixture, so it is 0 where all
-    three have their roots. Subdivision never lands on that point, and would spend its budget.
-    """
-    if ensemble.shape != (2, 2, 2):
-        return np.zeros(len(games), np.bool_)
-    touching: NDArray[np.bool_] = np.asarray((games == games[:, :1]).all(axis=(1, 2, 3, 4)))
-    delta = float(ensemble.delta)
-    for first, second in combinations((1, 2, 3), 2):
-        differences = np.diff(np.diff(games[:, 0], axis=first), axis=second).reshape(-1, 2)
-        ends = differences @ [[delta, 1 - delta], [1 - delta, delta]]
-        touching &= (ends.min(axis=1) < -CLEAR) & (ends.max(axis=1) > CLEAR)
-    return touching
-
-
 def count_members(games: Floats, ensemble: Ensemble, keep: int = _MEMBERS_KEPT) -> Tally:
     settings = check_settings(ensemble.delta, budget=ensemble.budget)
-    size, games = len(games), games[~_plainly_touch_zero(games, ensemble)]
     columns, _ = decide_stack(Stack(games), settings)
-    subdivided = (columns.method >= SUBDIVISION).sum() / size
-    searched = (columns.method > SUBDIVISION).sum() / size
+    steps = (float((columns.method >= step).mean()) for step in _DEAR_STEPS)
     rule = RULES.index(ensemble.rule)
     dominated, by_lp = columns.domination == rule, columns.lp == rule
     masks = {
@@ -155,9 +135,9 @@ def count_members(games: Floats, ensemble: Ensemble, keep: int = _MEMBERS_KEPT) 
         LP_ONLY: by_lp & ~dominated,
     }
     return Tally(
-        size,
+        len(games),
         int((columns.verdict == UNDECIDED).sum()),
-        size * ensemble.game_cost(subdivided, searched),
+        len(games) * ensemble.game_cost(*steps),
         Counter({name: int(mask.sum()) for name, mask in masks.items()}),
         {name: list(games[np.flatnonzero(masks[name])[:keep]]) for name in FAMILIES},
     )

@@ -18,6 +18,9 @@ _ROUNDING = 1e-10
 # Beyond this spread (standard deviation over mean), a few replicates carry the estimate, and the
 # spread itself is no longer measured.
 _MOST_SPREAD = 1.1
+# Skewed replicates can all miss their rare large values, and so look close. The standard deviation
+# of their logarithms still shows it. The radial estimator's tail is far the heaviest.
+_MOST_SCATTER = {"sequential": 1.0, "splitting": 1.0, "radial": 0.25}
 
 
 class Interval(NamedTuple):
@@ -56,11 +59,17 @@ def mean_interval(logs: Sequence[float] | Floats) -> Interval:
     )
 
 
+def _stage_interval(logs: Sequence[float], method: str) -> Interval:
+    interval = mean_interval(logs)
+    scattered = min(logs) == -math.inf or np.std(logs, ddof=1) > _MOST_SCATTER[method]
+    return interval._replace(collapsed=interval.collapsed or bool(scattered))
+
+
 def _log_estimate(replicate: Replicate, hits: int) -> float:
     return replicate.log_masses[-1] + _log(hits / max(replicate.tally.size, 1))
 
 
-def replicate_interval(replicates: Sequence[Replicate], family: str) -> Interval:
+def replicate_interval(replicates: Sequence[Replicate], family: str, method: str) -> Interval:
     """The interval from the replicates' spread, or where that cannot be trusted, safe bounds."""
     sure = mean_interval([_log_estimate(each, each.tally.hits[family]) for each in replicates])
     possible = mean_interval(
@@ -68,24 +77,24 @@ def replicate_interval(replicates: Sequence[Replicate], family: str) -> Interval
     )
     total = add_tallies(each.tally for each in replicates)
     lineages = sum(each.lineages for each in replicates)
-    if not (sure.collapsed or possible.collapsed):
-        if sure.error > 0 or total.hits[family] < total.size or sure.value < 0:
+    stages = list(zip_longest(*(each.log_masses for each in replicates), fillvalue=-math.inf))
+    last = _stage_interval(stages[-1], method)
+    if not (last.collapsed or sure.collapsed or possible.collapsed):
+        if sure.error > 0 or sure.value < 0:
             return sure._replace(high=possible.high)
         # No game was ever turned away, so the replicates agree only for want of more games.
         return binomial_interval(lineages, lineages, lineages)
 
-    stages = zip_longest(*(each.log_masses for each in replicates), fillvalue=-math.inf)
-    supersets = [mean_interval(stage) for stage in stages]
-    agreed = not supersets[-1].collapsed
-    if agreed:
+    if not last.collapsed:
         worth = lineages * total.possible(family) / total.size
-        high = supersets[-1].high + binomial_interval(worth, worth, lineages).high
+        high = last.high + binomial_interval(worth, worth, lineages).high
     else:
         # Every stage's set holds the family, so the last before any disagreement bounds it.
+        supersets = (_stage_interval(stage, method) for stage in stages)
         high = list(takewhile(lambda each: not each.collapsed, supersets))[-1].high
     # By Markov's inequality, an unbiased estimate is seldom many times too large.
     low = sure.value + math.log(_TAIL)
-    collapsed = not agreed or total.hits[family] > 0
+    collapsed = last.collapsed or total.hits[family] > 0
     return Interval(sure.value, low, max(high, possible.value), math.nan, collapsed)
 
 

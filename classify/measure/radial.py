@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from classify.criteria.cycles import solve_stack
+from classify.criteria.cycles import karp_work, solve_stack
 from classify.games.numbers import Floats
 from classify.measure.ensembles import Ensemble, Tally
 from classify.measure.moves import freedom
@@ -51,4 +51,5 @@ def _run(ensemble: Ensemble, pairs: int, random: np.random.Generator) -> Replica
 
 
 def plan_radial(ensemble: Ensemble, effort: float) -> Plan:
-    return Plan.for_work(partial(_run, ensemble), 4 * ensemble.game_cost(), _MOST_PAIRS, effort)
+    cost = 500 + karp_work(*ensemble.sorted_shape) + 50 * math.prod(ensemble.shape)
+    return Plan.for_work(partial(_run, ensemble), cost, _MOST_PAIRS, effort)

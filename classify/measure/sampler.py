@@ -158,7 +158,7 @@ class Sampler:
             run = partial(_run_replicate, plan, stream)
             self._replicates[key] = list(self._map(ensemble, sampled, run, range(plan.replicates)))
         tally = add_tallies(each.tally for each in self._replicates[key])
-        interval = replicate_interval(self._replicates[key], family)
+        interval = replicate_interval(self._replicates[key], family, method)
         return Measured(interval, method, tally, tally.hits[family])
 
     def _map(

@@ -70,7 +70,6 @@ def tabulate(sampler: Sampler, sections: Mapping[str, Sequence[Point]]) -> Study
 
     def table(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
         frame = pd.DataFrame(rows, columns=["section", *SETTINGS, *columns])
-        frame = frame.astype({name: float for name in columns if name.startswith("log10")})
         return frame.assign(seed=sampler.seed, effort=sampler.effort, format=FORMAT_VERSION)
 
     return Study(

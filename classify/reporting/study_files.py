@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pandas as pd
+
 from classify.errors import OptionError
 from classify.files import PathLike, atomic, check_output
 from classify.measure.study import Study
@@ -44,6 +46,11 @@ def _introduction(study: Study) -> list[str]:
     ]
 
 
+def read_study(folder: Path) -> Study:
+    files = (folder / f"{name}.csv" for name in Study._fields)
+    return Study(*(pd.read_csv(file, dtype={"delta": str}) for file in files))
+
+
 def write_study(study: Study, path: PathLike) -> Path:
     """Returns the path of the HTML page. Each file appears whole or not at all, tables first."""
     folder = make_folder(path)
@@ -52,6 +59,8 @@ def write_study(study: Study, path: PathLike) -> Path:
             # Estimates need few digits, but a setting keeps all of its own.
             exact = table.astype({"correlation": str, "effort": str})
             exact.to_csv(draft, index=False, float_format="%.8g", lineterminator="\n")
+    # The report is made from the files, so that it shows just what they hold.
+    study = read_study(folder)
     sections = list(report_sections(study))
     for section in sections:
         if section.picture:
