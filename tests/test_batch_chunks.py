@@ -39,6 +39,17 @@ def test_chunks_of_slow_games_stay_small():
     assert chunk_sizes((1000, 1000), 1e-6) == [1] * 8
 
 
+def test_the_last_chunks_are_small_so_that_workers_finish_together():
+    source, pace = (
+        source_for(np.zeros((9000, 2, 2, 3)), None, None),
+        Pace(compiled=True, remote=False),
+    )
+    pace.learn({Sort((2, 3), True): (250, 1e-4)})
+    sizes = [len(chunk.pieces[0]) for chunk in chunked(source.pieces(), pace, 0, 9000, workers=2)]
+    assert sum(sizes) == 9000
+    assert sizes[0] > 2000 > 500 >= max(sizes[-2:])
+
+
 def test_each_file_starts_with_small_chunks(tmp_path):
     for name in "ab":
         np.savez(tmp_path / name, games=np.zeros((20_000, 2, 2, 3), np.int8))

@@ -16,6 +16,8 @@ from classify.games.stack import Stack, Unreadable
 # A first chunk of bimatrix games in floats, whose cost grows about as (nm)².
 _FIRST_GAMES, _FIRST_WORK = 2**8, 2**17
 _GROWTH = 16
+# The last chunks are up to this many times smaller than the rest.
+_TAPER = 8
 _MOST_GAMES = 2**16
 # Games that come one by one are Python objects, which weigh more than their payoffs.
 _MOST_PIECES = 2**11
@@ -81,14 +83,20 @@ class Pace:
         self._games[sort] = max(1, int(min(games, self._payoffs // (payoffs or 1), _MOST_GAMES)))
 
 
-def chunked(pieces: Marked, pace: Pace, row: int = 0) -> Iterator[Chunk]:
+def chunked(
+    pieces: Marked, pace: Pace, row: int = 0, total: int | None = None, workers: int = 1
+) -> Iterator[Chunk]:
+    """Chunks shrink towards the `total`, so that the workers finish together."""
     held: list[Piece] = []
     filled, end = 0.0, Mark()
     for mark, piece in pieces:
         sort, start, size = sort_of(piece), 0, length(piece)
         while start < size:
-            stop = _cut(piece, start, min(size, start + pace.games(sort)))
-            share = max((stop - start) / pace.games(sort), 1 / _MOST_PIECES)
+            full = pace.games(sort)
+            if total is not None and workers > 1:
+                full = min(full, max((total - row) // (2 * workers), full // _TAPER, 1))
+            stop = _cut(piece, start, min(size, start + full))
+            share = max((stop - start) / full, 1 / _MOST_PIECES)
             if held and filled + share > 1:
                 yield Chunk(held, row, end)
                 held, filled, row = [], 0.0, row + sum(map(length, held))

@@ -7,7 +7,7 @@ from typing import Any
 
 from classify.batch.chunks import Chunk, Costs, Pace, chunked
 from classify.batch.deciding import Decider
-from classify.batch.executors import ordered_map
+from classify.batch.executors import job_count, ordered_map
 from classify.batch.pieces import START, Mark
 from classify.batch.rows import Rows
 from classify.batch.sample import Lottery, Sampled
@@ -98,8 +98,8 @@ def outcomes(
             ), chunk
         return task, chunk
 
-    orders = map(order, chunked(source.pieces(start), pace, summary.games))
-    with closing(ordered_map(work, orders, jobs, scheduler)) as finished:
+    chunks = chunked(source.pieces(start), pace, summary.games, source.total, job_count(jobs))
+    with closing(ordered_map(work, map(order, chunks), jobs, scheduler)) as finished:
         for outcome in finished:
             pace.learn(outcome.costs)
             summary.add(outcome.summary, task.lottery.size)
