@@ -41,7 +41,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def break_run(games, path="out.csv", chunks=2, **options):
     with small_chunks(20), broken_after(chunks), pytest.raises(KeyboardInterrupt):
-        certify_to(games, path, **options)
+        certify_to(games, path, jobs=2, **options)
 
 
 def folder_of_files():

@@ -116,10 +116,11 @@ def test_lists_and_small_files_are_stacked(tmp_path, monkeypatch):
     )
     games = stack_of(FAMILIES["gaussian"], (2, 3), 100)
     named = [Game(*game, name=f"g{index}") for index, game in enumerate(games)]
-    assert records(certify_many(named)) == [expected_row(g, i) for i, g in enumerate(named)]
+    table = certify_many(named, jobs=1)
+    assert records(table) == [expected_row(g, i) for i, g in enumerate(named)]
     for index, game in enumerate(games[:20]):
         write_games(tmp_path / f"{index:02}.json", [(None, (game, game.mT)[index % 2].tolist())])
-    table = certify_many(tmp_path)
+    table = certify_many(tmp_path, jobs=1)
     assert sizes == [100, 10, 10]
     assert records(table) == [expected_row(game, 0) for game in classify.load(tmp_path)]
 
