@@ -7,7 +7,7 @@ from pathlib import Path
 from classify.measure.grids import Grid
 from classify.measure.sampler import Sampler
 from classify.measure.study import estimates, tabulate
-from classify.reporting.study_files import write_study
+from classify.reporting.study_files import read_study, write_study
 from classify.reporting.study_lines import print_estimates
 
 SEED = 0
@@ -37,7 +37,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent)
+    parser.add_argument("--redraw", action="store_true", help="keep the tables, remake the rest")
     options = parser.parse_args()
+    if options.redraw:
+        write_study(read_study(options.output), options.output)
+        return 0
     sections = {name: grid.points() for name, grid in GRIDS.items()}
     points = list(dict.fromkeys(point for section in sections.values() for point in section))
     sampler = Sampler(SEED, "auto", options.effort, jobs=None, progress=True)

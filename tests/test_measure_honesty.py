@@ -87,8 +87,11 @@ def test_volumes():
     ball = estimate_measure((2, 2), distribution="gaussian", effort=0.001)
     assert 10**cube.log10_volume == pytest.approx(cube.fraction * 2**12)
     assert 10**ball.log10_volume == pytest.approx(ball.fraction * math.pi**4 / 24)
-    tilted = estimate_measure((2, 2), distribution="gaussian", correlation=0.1, effort=0.001)
-    assert tilted.log10_volume is None
+    tilted = estimate_measure((2, 2), distribution="gaussian", correlation=0.6, effort=0.001)
+    # Each cell's ellipse has the axes √1.6 and √0.4.
+    assert 10**tilted.log10_volume == pytest.approx(tilted.fraction * math.pi**4 / 24 * 0.8**4)
+    flat = estimate_measure((2, 2), distribution="gaussian", correlation=-1, effort=0.001)
+    assert (flat.fraction, flat.log10_volume) == (1, None)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -59,6 +59,18 @@ def test_the_published_study_has_the_promised_precision(published, family, large
     assert (rows["relative_error"] <= target).all()
 
 
+def test_the_published_families_nest(published):
+    low, high = (published[f"log10_{bound}"].unstack() for bound in ("low", "high"))
+    for part, whole in [
+        ("both", "lp"),
+        ("lp", "paper"),
+        ("domination", "paper"),
+        ("paper", "chaotic"),
+    ]:
+        assert (low[part] <= high[whole]).all()
+    assert (high["both"] <= high["domination"]).all()
+
+
 def test_the_published_report_is_made_from_the_published_tables(tmp_path):
     study = read_study(REPORTS)
     write_study(study, tmp_path)

@@ -76,13 +76,16 @@ class Ensemble:
 
     @property
     def log_volume(self) -> float | None:
-        """Of the cube [−1, 1]ᵈ or the unit ball, if fractions are shares of either."""
-        dimension = len(self.shape) * math.prod(self.shape)
+        """Of the body that fractions are shares of: the cube, or the ellipsoid xᵀΣ⁻¹x ≤ 1."""
+        players, profiles, rho = len(self.shape), math.prod(self.shape), self.correlation
+        dimension = players * profiles
         if self.distribution == "uniform":
             return dimension * math.log(2)
-        if self.distribution == "gaussian" and self.correlation == 0:
-            return dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
-        return None
+        determinant = (1 - rho) ** (players - 1) * (1 + (players - 1) * rho)
+        if self.distribution == "potential" or determinant <= 0:
+            return None
+        ball = dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
+        return ball + profiles / 2 * math.log(determinant)
 
 
 def check_ensemble(

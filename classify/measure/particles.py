@@ -46,7 +46,7 @@ class Plan(NamedTuple):
         """A plan for particles that each cost this much, with at most `most` at an effort of 1."""
         growth = min(effort, _MOST_GROWTH)
         particles = min(_WORK / _REPLICATES / cost, most) * growth
-        replicates = math.ceil(_REPLICATES * effort / growth)
+        replicates = math.ceil(_REPLICATES * (effort / growth))
         return Plan(run, max(round(particles), _FEWEST_PARTICLES), replicates)
 
 

@@ -108,6 +108,8 @@ class Sampler:
     def measure(self, ensemble: Ensemble, family: str) -> Measured:
         if self._is_plain(ensemble, family):
             return self._plainly(ensemble, family)
+        if family == BOTH:
+            return self._overlap(ensemble)
         if family != "paper":
             return self._by_replicates(ensemble, family)
         first, rest = (self._by_replicates(ensemble, part) for part in ("domination", LP_ONLY))
@@ -117,6 +119,15 @@ class Sampler:
             add_tallies([first.tally, rest.tally]),
             first.hits + rest.hits,
         )
+
+    def _overlap(self, ensemble: Ensemble) -> Measured:
+        """Counted among the LP's games. Where too few pass both, domination may bound it better."""
+        found = self._by_replicates(ensemble, BOTH)
+        if found.hits and not found.interval.collapsed:
+            return found
+        high = min(found.interval.high, self.measure(ensemble, "domination").interval.high)
+        value, low = (min(each, high) for each in found.interval[:2])
+        return found._replace(interval=found.interval._replace(value=value, low=low, high=high))
 
     def _is_plain(self, ensemble: Ensemble, family: str) -> bool:
         if self.method != "auto":

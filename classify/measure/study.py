@@ -30,7 +30,17 @@ _FRACTION_COLUMNS = [
     *("hits", "undecided", "log10_fraction", *_BOUNDS),
     *("log10_volume", "log10_volume_low", "log10_volume_high"),
 ]
-_SHARE_COLUMNS = ["part", "whole", "log10_share", *_BOUNDS, "method", "collapsed"]
+_SHARE_COLUMNS = [
+    "part",
+    "whole",
+    "share",
+    "low",
+    "high",
+    "log10_share",
+    *_BOUNDS,
+    "method",
+    "collapsed",
+]
 _CONFIRMATION_COLUMNS = ["family", "method", "members", *map(str, Status)]
 _SHARES = [(BOTH, "domination"), (BOTH, "lp")] + [
     (part, "chaotic") for part in ("domination", "lp", "paper")
@@ -70,7 +80,7 @@ def tabulate(sampler: Sampler, sections: Mapping[str, Sequence[Point]]) -> Study
 
     def table(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
         frame = pd.DataFrame(rows, columns=["section", *SETTINGS, *columns])
-        return frame.assign(seed=sampler.seed, effort=sampler.effort, format=FORMAT_VERSION)
+        return frame.assign(seed=sampler.seed, effort=sampler.effort, format_version=FORMAT_VERSION)
 
     return Study(
         table(fractions, _FRACTION_COLUMNS),
@@ -114,7 +124,9 @@ def _shares(sampler: Sampler, ensemble: Ensemble, sets: list[str]) -> Iterator[d
             part, whole = (sampler.measure(ensemble, name) for name in names)
             if share := share_interval(part.interval, whole.interval):
                 methods = " over ".join(dict.fromkeys([part.method, whole.method]))
-                values = (*names, *in_base_ten(share), methods, share.collapsed)
+                logs = in_base_ten(share)
+                plain = (None if each is None else 10**each for each in logs)
+                values = (*names, *plain, *logs, methods, share.collapsed)
                 yield dict(zip(_SHARE_COLUMNS, values, strict=True))
 
 

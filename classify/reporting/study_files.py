@@ -38,10 +38,14 @@ def _introduction(study: Study) -> list[str]:
         "tests, domination and a linear program (lp), and prove that the games which pass have "
         "positive measure. This study estimates that measure, as a fraction of random games. The "
         "family “paper” passes either test, and “chaotic” is proven chaotic by any means.",
+        "Each family is a cone, so its volume is its fraction times that of a body: the cube of "
+        "payoffs in [−1, 1] for uniform games, and for gaussian games the unit ball, which a "
+        "correlation stretches into an ellipsoid.",
         "Each number comes with its 95% interval and its estimator. Plain sampling has an exact "
         "binomial interval; the sequential, splitting and radial estimators take theirs from "
         "independent replicates. Where no member was found, or the estimator collapsed, “<” marks "
         f"an upper bound. Every estimate has seed {first['seed']} and effort {first['effort']:g}. "
+        "The correlation is 0 where none is named, and a dash stands for what is not known. "
         "The files fractions.csv, shares.csv and confirmations.csv hold the tables in full.",
     ]
 

@@ -16,7 +16,9 @@ from classify.reporting.study_tables import (
     Cell,
     Row,
     Table,
+    besides,
     cell,
+    games_text,
     groups,
     is_estimated,
     numbers,
@@ -29,9 +31,7 @@ if TYPE_CHECKING:
 
 _TITLES = {"shape": "By shape", "delta": "By δ", "correlation": "By correlation"}
 _LEADS = {
-    "shape": "Each family is a cone, so its volume is its fraction times the volume of the cube "
-    "[−1, 1]ᵈ for uniform games, or of the unit ball for uncorrelated gaussian ones, where d is "
-    "the number of payoffs.",
+    "shape": "At one δ, the region is a smaller part of all profiles in a larger game.",
     "delta": "A larger δ is a smaller region, so the families can only grow with it. Domination "
     "does not depend on δ.",
     "correlation": "A correlation of −1 between the two players' payoffs gives zero-sum games, "
@@ -42,8 +42,8 @@ _LISTINGS = (
         "potential",
         "Potential games",
         "Potential games have measure 0 among all games, so these are shares within them, for a "
-        "gaussian potential. Their C is never positive, so none is chaotic for MWU, and one is "
-        "chaotic for OMWU unless C touches 0 in the region. With two players that needs a trivial "
+        "gaussian potential. Their volume rate is never positive, so none is chaotic for MWU. One "
+        "is chaotic for OMWU unless the rate touches 0. With two players that needs a trivial "
         "potential. With more, one point must zero every pair's second differences, and only in "
         "2×2×2 games are there as few of those as the point has coordinates.",
     ),
@@ -82,7 +82,7 @@ def _quoted(row: Row) -> str:
     found = cell(row)
     if found.text.startswith("<"):
         return f"below {found.text[2:]}"
-    return f"{found.text} ({found.interval})"
+    return f"{found.text} [{found.interval.replace(' to', ',')}]"
 
 
 def _trend(panel: Panel) -> str:
@@ -93,17 +93,23 @@ def _trend(panel: Panel) -> str:
         ends = [f"{_quoted(row)} at {setting_text(row, [panel.axis])}" for row in rows]
         span = f"is {ends[0]}" if len(ends) == 1 else f"goes from {ends[0]} to {ends[-1]}"
         clauses.append(f"in {_NAMES[name]} {span}")
-    return f"For {panel.title}, the fraction {'; that '.join(clauses)}."
+    games = games_text(rows[0], besides(panel.axis))
+    return f"Among {games}, the fraction {'. The fraction '.join(clauses)}."
 
 
 def _extremes(subject: str, rows: pd.DataFrame) -> list[str]:
     """A sentence on the largest and the smallest of the rows that are estimates, if any is."""
     ordered = rows[is_estimated(rows)].drop_duplicates(SETTINGS)
     ordered = ordered.sort_values("value", ascending=False, kind="stable")
-    ends = [f"{_quoted(row)} for {setting_text(row)}" for row in ordered.to_dict("records")]
-    if len(ends) < 2:
-        return [f"{subject} is {end}." for end in ends]
-    return [f"{subject} runs from {ends[0]}, down to {ends[-1]}."]
+    ends = [f"{_quoted(row)} for {games_text(row)}" for row in ordered.to_dict("records")]
+    sentences = [f"{subject} is {end}." for end in ends]
+    if len(ends) > 1:
+        sentences = [f"{subject} runs from {ends[0]} down to {ends[-1]}."]
+    if bounded := len(rows[~is_estimated(rows)].drop_duplicates(SETTINGS)):
+        start = "It" if ends else subject
+        total = bounded + len(ends)
+        sentences.append(f"{start} has only an upper bound in {bounded} of {total} settings.")
+    return sentences
 
 
 def _picture(file: str, what: str, chosen: list[Panel], quantity: str) -> Picture:
@@ -117,9 +123,7 @@ def _sweep(axis: str, fractions: pd.DataFrame, volumes: pd.DataFrame) -> Section
     chosen, title = panels(fractions, axis), _TITLES[axis]
     # The panel that reaches the smallest fraction has the most to tell.
     telling = min(chosen, key=lambda panel: panel.rows["high"].min())
-    shown = list(tables(fractions, "Fractions", [axis]))
-    if axis == "shape":
-        shown += tables(volumes, "Volumes", [axis])
+    shown = [*tables(fractions, "Fractions", [axis]), *tables(volumes, "Volumes", [axis])]
     what = f"The fraction of games in each family, {title[0].lower()}{title[1:]}"
     picture = _picture(f"by-{axis}.png", what, chosen, "fraction of games")
     return Section(title, _LEADS[axis], [_trend(telling)], shown, picture)
@@ -134,14 +138,13 @@ def _overlap(fractions: pd.DataFrame, shares: pd.DataFrame, axis: str) -> Sectio
         "and the share that those are of each test's family."
     )
     findings = _extremes(
-        "Where it could be estimated, the share of the LP family that also passes domination",
+        "The share of the LP family that also passes domination",
         shares[shares["name"] == _OVERLAPS["lp"]],
     )
     if len(pairs):
         findings.append(
-            f"Settings in which domination is clearly the larger family: "
-            f"{(pairs['low'] > pairs['high_lp']).sum()} of {len(pairs)}; "
-            f"in which the LP family is: {(pairs['low_lp'] > pairs['high']).sum()}."
+            f"Domination is clearly the larger family in {(pairs['low'] > pairs['high_lp']).sum()} "
+            f"of {len(pairs)} settings, and the LP's in {(pairs['low_lp'] > pairs['high']).sum()}."
         )
     rows = pd.concat([fractions[fractions["name"] == BOTH], shares])
     shown = tables(rows[rows["section"] == axis], "Games that pass both tests", [axis])
@@ -200,7 +203,8 @@ def _simulation(confirmations: pd.DataFrame) -> Section:
         rows.append([Cell(family["family"]), *(Cell(f"{count:,}") for count in counts), share])
     lead = (
         "A few sampled members of each family, at each setting, were certified one by one and run "
-        "under both rules. The measured growth of volume was then held against the certified rate."
+        "under both rules. The measured growth of volume was then held against the certified rate. "
+        "Families and settings share random draws, so one game may be counted in several."
     )
     finding = (
         f"Of {members:,} sampled members, simulation confirms {confirmed:,}, is inconclusive for "

@@ -30,6 +30,7 @@ def numbers(frame: pd.DataFrame, quantity: str, name: pd.Series | str) -> pd.Dat
     bounds = "log10_volume" if quantity == "volume" else "log10"
     chosen = frame[["section", *SETTINGS, "method", "collapsed"]].assign(
         name=name,
+        undecided=frame.get("undecided", 0),
         value=frame[f"log10_{quantity}"],
         low=frame[f"{bounds}_low"],
         high=frame[f"{bounds}_high"],
@@ -44,6 +45,8 @@ def is_estimated(frame: pd.DataFrame) -> pd.Series:
 
 def cell(row: Row) -> Cell:
     method = f"{row['method']}, collapsed" if row["collapsed"] else row["method"]
+    if row["undecided"]:
+        method += f", {row['undecided']:,} undecided"
     headline = headline_text(row["value"], row["high"], row["collapsed"])
     return Cell(headline, bounds_text(row["low"], row["high"]), method)
 
@@ -62,8 +65,15 @@ def setting_text(row: Row, names: Sequence[str] = SETTINGS) -> str:
     return ", ".join(
         prefixes.get(name, "") + value_text(name, row[name])
         for name in names
-        if name != "correlation" or row[name] != 0 or len(names) == 1
+        if name != "correlation" or row[name] != 0 or list(names) == ["correlation"]
     )
+
+
+def games_text(row: Row, names: Sequence[str] = SETTINGS) -> str:
+    """Such as `gaussian 5×5 games (δ = 0.05, MWU)`."""
+    kinds = [name for name in ("distribution", "shape") if name in names]
+    words = " ".join(value_text(name, row[name]) for name in kinds)
+    return f"{words} games ({setting_text(row, [name for name in names if name not in kinds])})"
 
 
 def besides(*names: str) -> list[str]:
