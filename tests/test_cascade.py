@@ -240,3 +240,31 @@ def test_a_ring_of_ten_thousand_players():
     assert result.verdict == "mwu-chaotic"
     assert result.rate == pytest.approx(0.09**2 * (differences**2).sum(), rel=1e-6)
     assert verify(result.certificate)
+
+
+@pytest.mark.parametrize("last", [2, 64, 5000])
+def test_players_on_no_edge_change_nothing(last):
+    pennies = np.array([[1, -1], [-1, 1]])
+    graph = GraphicalGame({(0, 1): (pennies, -pennies), (1, last): (pennies, pennies / 2)})
+    result = certify(graph, 0.2)
+    assert (result.verdict, result.method) == ("mwu-chaotic", "subdivision")
+    assert verify(result.certificate)
+
+
+def test_edges_of_a_large_graph_get_budget_enough_for_subdivision(classic):
+    graph = GraphicalGame({(i, i + 1): classic("shapley") for i in range(600)})
+    assert certify(graph, 0.07).verdict == "mwu-chaotic"
+    short = GraphicalGame({(i, i + 1): classic("shapley") for i in range(20)})
+    assert certify(short, 0.07, budget=40).method == "budget"
+
+
+def test_float_error_is_fragile_with_three_players_too():
+    i, j, k = np.indices((2, 2, 2))
+    game = Game(
+        0.3 * (i == j) + 0.1 * k + 0.7 * j,
+        0.3 * (j == k) + 0.2 * i + 0.1 * k,
+        0.3 * (k != i) + 0.1 * j + 0.7 * i,
+    )
+    broken, mended = certify(game), certify(game.rounded(12))
+    assert broken.fragile and broken.verdict != "neutral"
+    assert not mended.fragile and mended.verdict == "neutral"

@@ -59,3 +59,17 @@ def test_printed_rates_are_true_bounds_at_any_scale(family):
             (printed,) = re.findall(r"C (?:≥ |≤ −)(\S+) on the whole", text)
             record = json.loads(result.certificate.to_json())
             assert classify.verify(record | {"rate": printed})
+
+
+@pytest.mark.parametrize("size", [1e-20, 1, 1e6])
+def test_the_suggested_digits_restore_the_ties(size):
+    game = Game.symmetric([[np.nextafter(3 * size, np.inf), 3 * size], [3 * size, 3 * size]])
+    (digits,) = re.findall(r"fragile.*--digits (\d+)", words(game))
+    mended = game.rounded(int(digits))
+    assert certify(mended).verdict == "neutral" and mended.payoffs.all()
+
+
+def test_a_safe_verdict_is_not_called_fragile():
+    own, other = np.meshgrid(*[np.linspace(0, 1, 6)] * 2, indexing="ij")
+    text = words(Game.symmetric(own * (1 - own - other)))
+    assert "The verdict is safe" in text and "--digits" in text and "fragile" not in text

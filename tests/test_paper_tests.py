@@ -109,3 +109,24 @@ def test_the_fourth_power_of_delta_is_sharp():
     result = certify(Game(np.diag([0, 2, 0]), np.diag([0, 0, -2])), "1/10")
     assert result.theta == 2
     assert 4e-4 * (1 - 1e-9) < result.rate <= 4e-4
+
+
+@pytest.mark.parametrize("digits", [17, 40, 200])
+def test_ties_among_long_numbers(digits):
+    random = np.random.default_rng(7)
+    for turn in range(30):
+        coarse, fine = random.integers(-1, 2, (2, 4, 5)).astype(object)
+        matrix = coarse * (10**digits // 3) + fine * (turn % 2)
+        other = matrix * (turn % 3 == 0) + np.eye(4, 5, turn % 5, int) * (turn % 4 == 1)
+        found, theta = dominates(matrix, other), oracle.theta(matrix, other)
+        assert found.holds == (theta is not None)
+        sizes = [abs(oracle.second_difference(x, found.rectangle)) for x in (matrix, other)]
+        assert sizes[0] - sizes[1] == theta if found.holds else sizes[0] < sizes[1]
+
+
+def test_many_unlike_fractions_still_give_a_certificate():
+    random = np.random.default_rng(8)
+    tops, bottoms = random.integers(10**17, 10**18, (2, 2, 6, 7)).astype(object)
+    first, noise = tops**20 / (bottoms**20 * Fraction(1) + tops**20)
+    result = certify(Game(first, noise / 10**5 - first))
+    assert result.lp == "mwu" and verify(result.certificate)

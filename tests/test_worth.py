@@ -149,6 +149,7 @@ def test_resampling_keeps_a_table_symmetric_zero_sum_or_shared(classic):
     assert resample(wins, 5, 200, keep_structure=False)["mwu-chaotic"] < 0.3
     assert resample(Game.zero_sum([[1, 2, 0], [0, 1, 5]]), 9, 200)["mwu-chaotic"] == 1
     assert resample(Game.potential([[1, 2, 0], [0, 1, 5]]), 9, 200)["omwu-chaotic"] == 1
+    assert resample(Game.symmetric(np.full((3, 3), 0.5)), 1, 20)["mwu-chaotic"] == 1
     # Symmetric games with two strategies are potential games.
     assert resample(classic("prisoners-dilemma"), 9, 200)["omwu-chaotic"] == 1
     assert resample(classic("congestion"), 9, 100)["mwu-chaotic"] == 0

@@ -28,7 +28,9 @@ def connected(scheduler: Any) -> Iterator[Any]:
         from distributed import Client
         from distributed.utils import silence_logging_cmgr
     except ImportError:
-        raise OptionError("a scheduler needs Dask: pip install 'chaos-classify[cluster]'") from None
+        raise OptionError(
+            "a scheduler needs Dask: install this package with its extra [cluster]"
+        ) from None
     if isinstance(scheduler, Client):
         yield scheduler
         return

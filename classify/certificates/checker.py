@@ -47,8 +47,8 @@ def _require(condition: object, reason: str) -> None:
 
 
 def _number(text: Any) -> Fraction:
-    valid = isinstance(text, str) and len(text) <= _LONGEST_NUMBER and _NUMBER.fullmatch(text)
-    if not valid:
+    _require(not isinstance(text, str) or len(text) <= _LONGEST_NUMBER, "a number is too long")
+    if not (isinstance(text, str) and _NUMBER.fullmatch(text)):
         raise Refusal(f"{repr(text)[:40]} is not an exact number in a string")
     top, _, bottom = text.partition("/")
     _require(not bottom or bottom.strip("0"), "a number divides by zero")
@@ -301,7 +301,9 @@ def _polar_product(
 
 def _root_coefficients(game: Game, delta: Fraction) -> tuple[list[int], int]:
     """C's Bernstein coefficients on the region, as integers over a unit."""
-    fits = len(game.shape) < 1024 and prod(game.shape) ** 2 <= _MOST_PRODUCTS
+    fits = (
+        sum(n > 1 for n in game.shape) <= _MOST_PLAYERS and prod(game.shape) ** 2 <= _MOST_PRODUCTS
+    )
     _require(fits, "the game is too large for a proof from coefficients")
     counts, common = _pair_counts(game.shape), lcm(*(block.unit for block in game.blocks))
     total = [0] * prod(counts)

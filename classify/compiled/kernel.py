@@ -69,7 +69,8 @@ class Kernel(Generic[P, R]):
     def for_work(self, operations: int) -> Callable[P, R]:
         """The best way to make a call of about this many operations."""
         if operations > _LONG_CALL:
-            return self._interruptibly
+            on_main_thread = threading.current_thread() is threading.main_thread()
+            return self._interruptibly if on_main_thread else self
         self._operations += operations
         if self._dispatcher is None and self._operations < _INTERPRETED_ALLOWANCE:
             return self._without_compiling

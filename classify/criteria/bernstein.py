@@ -38,16 +38,27 @@ def cell_cost(shape: Sequence[int]) -> int:
     return -(-math.prod(pair_counts(shape)) // _UNIT)
 
 
+def _movers(shape: Sequence[int]) -> int:
+    """Players with one strategy cost nothing."""
+    return max(2, sum(n > 1 for n in shape))
+
+
 def root_work(shape: Sequence[int]) -> int:
-    return math.comb(len(shape), 2) * len(shape) * math.prod(shape) ** 2
+    return math.comb(_movers(shape), 2) * _movers(shape) * math.prod(shape) ** 2
 
 
 def fits_memory(shape: Sequence[int]) -> bool:
-    return len(shape) < 2**10 and math.prod(shape) ** 2 <= _MOST_PRODUCTS
+    # Count first: the product of a large graph's shape is slow to compute.
+    return 4 ** _movers(shape) <= _MOST_PRODUCTS and math.prod(shape) ** 2 <= _MOST_PRODUCTS
+
+
+def least_budget(shape: Sequence[int]) -> int:
+    """The budget below which subdivision does not start."""
+    return max(cell_cost(shape), root_work(shape) // (4 * _UNIT))
 
 
 def fits_budget(shape: Sequence[int], budget: int) -> bool:
-    return fits_memory(shape) and max(cell_cost(shape), root_work(shape) // (4 * _UNIT)) <= budget
+    return fits_memory(shape) and least_budget(shape) <= budget
 
 
 @helper
@@ -100,6 +111,8 @@ def _subtract_pair(
     side = 0
     for player in range(len(shape) - 1, -1, -1):
         n = int(shape[player])
+        if n == 1:
+            continue
         fibres = size // (n * n)
         covariance = player in (i, k)
         _to_pairs(work[side], work[1 - side], fibres, n, delta, covariance, work[1 - side, -n:])
@@ -130,7 +143,8 @@ def _fill_coefficients(
         end = len(out) - 2 * (len(shape) - k)
         out[end], out[end + 1] = _centre_range(game[k])
         for i in range(k):
-            _subtract_pair(game, i, k, shape, delta, places, work, out)
+            if shape[i] > 1 and shape[k] > 1:
+                _subtract_pair(game, i, k, shape, delta, places, work, out)
 
 
 @kernel
@@ -160,7 +174,7 @@ def _bernstein_coefficients(
 
 def flat_places(offsets: Sequence[Array]) -> Array:
     """Every sum of one offset a player, the last player varying fastest."""
-    places: Array = reduce(np.add.outer, offsets).ravel()
+    places: Array = reduce(lambda sums, more: np.add.outer(sums, more).ravel(), offsets)
     return places
 
 

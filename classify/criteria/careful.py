@@ -2,6 +2,7 @@
 
 import decimal
 from fractions import Fraction
+from itertools import combinations
 from typing import Any
 
 from classify.criteria.decisions import SIGNS, Decision, Finding
@@ -17,9 +18,9 @@ from classify.criteria.sign import (
     is_pairwise_trivial,
 )
 from classify.criteria.verdicts import BEYOND_REGULARIZER, CORNER_BOUND, MWU_CHAOTIC, UNDECIDED
-from classify.games.decomposition import potential_gaps, strategic_part
+from classify.games.decomposition import anchored, potential_gaps
 from classify.games.game import Game
-from classify.games.numbers import float_below
+from classify.games.numbers import Exacts, float_below
 
 
 def decision_from(finding: Finding, **columns: Any) -> Decision:
@@ -39,11 +40,20 @@ def decide_carefully(game: Game, question: Question) -> Decision:
         finding = TRIVIAL_FINDING if is_pairwise_trivial(game) else SignSearch(game, question).run()
     payoffs, _ = game._integers
     miss = potential_gaps(payoffs, game.players)[1]
-    fragile = is_fragile(int(miss), largest_entry(payoffs)) or any(
-        is_fragile(largest_entry(strategic_part(tensor, player)), largest_entry(tensor))
-        for player, tensor in enumerate(payoffs)
-    )
+    fragile = is_fragile(int(miss), largest_entry(payoffs)) or _hangs_on_rounding(payoffs)
     return decision_from(finding, potential=bool(miss == 0), fragile=fragile)
+
+
+def _hangs_on_rounding(payoffs: Exacts) -> bool:
+    """Whether some pair's share of C looks like float error, and no pair's share is plain."""
+    sizes, faint = [largest_entry(tensor) for tensor in payoffs], False
+    for pair in combinations(range(len(payoffs)), 2):
+        widest = {each: largest_entry(anchored(payoffs[each], *pair)) for each in pair}
+        if all(widest.values()):
+            if not any(is_fragile(widest[each], sizes[each]) for each in pair):
+                return False
+            faint = True
+    return faint
 
 
 def _decide_bimatrix(game: Game, question: Question) -> Decision:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from classify.compiled.kernel import helper, kernel
 from classify.criteria.cycles import difference_range, row_spreads
+from classify.criteria.long_rows import first_disorder, widest_pair
 from classify.criteria.rounding import FRAGILE, Scaled, largest_entry, scaled
 from classify.errors import InputError
 from classify.games.decomposition import anchored
@@ -36,9 +37,9 @@ class SortSpace(NamedTuple):
     unclear: Array  # The pairs of rows that floats could not settle.
 
 
-def sort_space(rows: int, columns: int, dtype: Any = np.float64) -> SortSpace:
+def sort_space(rows: int, columns: int) -> SortSpace:
     buckets = np.zeros(2 * columns + 2, np.int64)
-    return SortSpace(np.zeros((4, columns), dtype), buckets, np.zeros((rows, rows), np.bool_))
+    return SortSpace(np.zeros((4, columns)), buckets, np.zeros((rows, rows), np.bool_))
 
 
 @helper
@@ -193,7 +194,12 @@ class DominationTest:
                 return Outcome(None, self._breaking(sign, pair))
             if self._error == 0:
                 status, pair = self._scan(sign, (0.0, 0.0), space)
-            if failed := (pair if status == FAILS else self._exact_failure(sign, space.unclear)):
+            failed = pair if status == FAILS else None
+            if status == UNCLEAR:
+                failed = first_disorder(
+                    np.stack([first, -sign * second]), np.argwhere(space.unclear)
+                )
+            if failed:
                 return Outcome(None, self._breaking(sign, failed), fragile=True)
         return self._attaining(sign)
 
@@ -202,13 +208,6 @@ class DominationTest:
         run = _test_domination.for_work(5 * n * n * m)
         status, j, other = run(self._floats, sign, (self._error, self._error), slack, space)
         return status, (j, other)
-
-    def _exact_failure(self, sign: int, unclear: Array) -> tuple[int, int] | None:
-        space = sort_space(1, self._game.shape[2], object)
-        for j, other in np.argwhere(unclear).tolist():
-            if _pair_order(self._game, j, other, sign, (0, 0), (0, 0), space) == FAILS:
-                return j, other
-        return None
 
     def _columns_in_order(self, sign: int, pair: tuple[int, int]) -> tuple[list[int], Exacts]:
         """The columns by a ascending, ties by b descending; and b in that order."""
@@ -222,11 +221,12 @@ class DominationTest:
         return self._rectangle(pair, (order[int(b[:end].argmin())], order[end]))
 
     def _attaining(self, sign: int) -> Outcome:
-        pair = max(self._likely_widest(), key=lambda rows: pair_margin(self._game, *rows))
+        pairs = self._likely_widest()
+        pair = widest_pair(self._game, pairs) if len(pairs) > 1 else tuple(pairs[0].tolist())
         order, _ = self._columns_in_order(sign, pair)
         return Outcome(pair_margin(self._game, *pair), self._rectangle(pair, (order[0], order[-1])))
 
-    def _likely_widest(self) -> list[tuple[int, int]]:
+    def _likely_widest(self) -> Array:
         """Pairs of rows among which one attains θ."""
         shift = self._scaled[0].unit.bit_length() - self._scaled[1].unit.bit_length()
         weights = [math.ldexp(1, min(max(each, 0), 200)) for each in (shift, -shift)]
@@ -235,7 +235,7 @@ class DominationTest:
         lows, highs = (((spreads + e) * weights).min(axis=1) for e in (-self._error, self._error))
         only_one = self._error == 0 or not self._floats.any(axis=(1, 2)).all()
         chosen = [lows.argmax()] if only_one else np.flatnonzero(highs >= lows.max())
-        return [(int(rows[each]), int(others[each])) for each in chosen]
+        return np.column_stack([rows[chosen], others[chosen]])
 
     def _rectangle(self, rows: tuple[int, int], columns: tuple[int, int]) -> Rectangle:
         if self._tall:

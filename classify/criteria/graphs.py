@@ -11,10 +11,13 @@ from classify.criteria.cascade import decide_game, decide_in_floats
 from classify.criteria.decisions import SIGNS, Decision, Finding, Proof
 from classify.criteria.question import Question, Settings, ask, short_below
 from classify.criteria.sign import TRIVIAL_FINDING, SignSearch, euclidean_finding, for_regularizer
-from classify.criteria.verdicts import EDGES, NEUTRAL
+from classify.criteria.verdicts import EDGES, NEUTRAL, OUT_OF_BUDGET, UNDECIDED
 from classify.games.decomposition import require_bimatrix
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
+
+# However large the graph, an edge gets this part of the budget, which keeps the cost linear.
+_MOST_SHARES = 20
 
 
 def plain_form(game: AnyGame) -> AnyGame:
@@ -37,8 +40,8 @@ def decide(game: AnyGame, settings: Settings) -> Decision:
 
 
 def edge_question(edge: Game, question: Question) -> Question:
-    """The graph's region, for one edge. Edges share the budget, so that cost stays linear."""
-    budget = -(-question.settings.budget // len(question.shape))
+    """The graph's region, for one edge, and that edge's share of the budget."""
+    budget = -(-question.settings.budget // min(len(question.shape), _MOST_SHARES))
     return ask(edge.shape, Settings(question.delta, "cycle", question.settings.regularizer, budget))
 
 
@@ -90,4 +93,7 @@ def _decide_sign(game: GraphicalGame, question: Question, edges: list[Decision])
         return euclidean_finding(game)
     if all(edge.verdict == NEUTRAL for edge in edges):
         return TRIVIAL_FINDING
-    return _by_edge_bounds(game, question, edges) or SignSearch(game, question).run()
+    finding = _by_edge_bounds(game, question, edges) or SignSearch(game, question).run()
+    if finding.verdict == UNDECIDED and any(edge.method == OUT_OF_BUDGET for edge in edges):
+        return Finding(UNDECIDED, OUT_OF_BUDGET)
+    return finding

@@ -4,15 +4,18 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from classify.criteria.decisions import SIGNS, Finding, Proof
+from classify.criteria.decisions import SIGNS, Finding
 from classify.criteria.distance import Enclosure, enclose
 from classify.criteria.domination import DominationTest, Outcome, domination_rate
-from classify.criteria.question import Question
+from classify.criteria.question import Question, short_below
 from classify.criteria.rounding import is_fragile, largest_entry
 from classify.criteria.screen import lp_rate
 from classify.criteria.verdicts import DOMINATION, LP, MWU_CHAOTIC, NONE, OMWU_CHAOTIC
 from classify.games.decomposition import anchored
 from classify.games.game import Game
+
+# Many unlike fractions have a common denominator that is too long for a certificate.
+_LONGEST_DENOMINATOR_BITS = 4000
 
 
 class PaperTests:
@@ -58,13 +61,14 @@ class PaperTests:
         if (rate <= 0 or rate < at_least) and (main.low, rest.low) != (main.high, rest.high):
             self.radii = self._enclose(None)
             return self.by_lp()
-        proof: Proof = {
-            "kind": "lp",
-            "cycle": main.cycle,
-            "g": rest.row_terms,
-            "h": rest.column_terms,
-        }
-        return Finding(rule, LP, rate, proof) if rate > 0 else None
+        if rate <= 0:
+            return None
+        g, h = rest.row_terms, rest.column_terms
+        if self._denominator.bit_length() > _LONGEST_DENOMINATOR_BITS:
+            grid = short_below((delta * main.low - rest.high) / 10**20, 1)
+            g, h = ([round(term / grid) * grid for term in terms] for terms in (g, h))
+            rate = lp_rate(main.low, rest.high + grid, delta)
+        return Finding(rule, LP, rate, {"kind": "lp", "cycle": main.cycle, "g": g, "h": h})
 
     def columns(self, findings: list[Finding]) -> dict[str, Any]:
         """What a result says of the paper's tests, given those that passed."""

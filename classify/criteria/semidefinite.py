@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from classify.criteria.bernstein import pair_counts
 from classify.criteria.decisions import Proof
+from classify.criteria.question import short_below
 from classify.games.numbers import ROUNDOFF, Floats
 
 # Blocks are rounded to LLᵀ with L a whole multiple of 1/_GRID.
@@ -74,7 +75,7 @@ def semidefinite_bound(
     real_scale = Fraction(scale) * unit
     return Fraction(least) * real_scale, {
         "kind": "semidefinite",
-        "scale": real_scale / _GRID**2,
+        "scale": short_below(real_scale / _GRID**2, 30),
         "row_factors": factors[0].tolist(),
         "column_factors": factors[1].tolist(),
     }

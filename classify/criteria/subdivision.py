@@ -57,7 +57,7 @@ class Outcomes(NamedTuple):
 
 @lru_cache(maxsize=32)
 def _layout(shape: tuple[int, ...]) -> _Layout:
-    strides = [math.prod(pair_counts(shape[player + 1 :])) for player in range(len(shape))]
+    strides = np.cumprod([1, *pair_counts(shape)[:0:-1]])[::-1].tolist()
     diagonals = [
         np.array([pair_number(a, a) * stride for a in range(n)])
         for n, stride in zip(shape, strides, strict=True)
@@ -241,7 +241,7 @@ def subdivide(shape: tuple[int, ...], roots: Array, noises: Array, budget: int) 
         np.empty(count, np.int8),
         np.zeros(count, roots.dtype),
         np.zeros(count, np.int64),
-        np.empty((max(most_cells, 1) if count == 1 else 1, 3), np.int16),
+        np.empty((max(most_cells, 1) if count == 1 else 1, 3), np.int32),
         np.empty((2, sum(shape))),
     )
     if roots.dtype == object:

@@ -87,9 +87,9 @@ def profile_near(weights: Sequence[Floats], question: Question, grid: int = 2**4
 def _mixture_near(weights: Floats, question: Question, grid: int) -> Mixture:
     shares = np.maximum(weights, 0) ** float(1 / question.power)
     excess = np.maximum(shares / shares.sum() - float(question.delta), 0) + 1e-300
-    return mixture_at(
-        np.rint(excess / excess.max() * grid).astype(np.int64).tolist(), question.delta
-    )
+    # The counts sum to `grid`. With one denominator for all players, a graph's C stays short.
+    marks = np.rint(excess.cumsum() / excess.sum() * grid).astype(np.int64)
+    return mixture_at(np.diff(marks, prepend=0).tolist(), question.delta)
 
 
 def simple_profiles_near(weights: Sequence[Floats], question: Question) -> Iterable[Profile]:

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
+from classify.criteria.bernstein import fits_budget, fits_memory, least_budget
 from classify.criteria.graphs import plain_form
 from classify.criteria.verdicts import RULES, Verdict
 from classify.errors import OptionError
@@ -25,6 +26,7 @@ _WIDTH = 88
 _MOST_DETAILED_PROFILES = 100 * 100
 _MOST_DETAILED_PLAYERS = 6
 _EXAMPLE_STEP = 0.01
+_TRUSTED_DIGITS = 12
 _CHAOTIC = (Verdict.MWU_CHAOTIC, Verdict.OMWU_CHAOTIC)
 
 _PROOFS = {
@@ -67,13 +69,32 @@ def explain(result: Result) -> str:
     if isinstance(game, Game) and game.players == 2:
         sections.append(_section("The paper's tests (sufficient only)", _tests(result, game)))
     if result.fragile:
-        warning = (
-            "Warning: this result is fragile. It hangs on payoff differences under 1e-13 of the "
-            "payoffs' size, which may be rounding error. If the table was computed in floats, "
-            "restore its ties with --digits 12, or with game.rounded(12)."
-        )
-        sections.append(_wrapped(warning))
+        sections.append(_wrapped(_fragility(result)))
     return "\n\n".join(sections)
+
+
+def _fragility(result: Result) -> str:
+    tables = [result.game] if isinstance(result.game, Game) else result.game.edges.values()
+    size = max(float(abs(table.payoffs).max()) for table in tables)
+    digits = _TRUSTED_DIGITS - math.ceil(math.log10(size))
+    cure = f"with --digits {digits}, or game.rounded({digits})"
+    if digits < 0:
+        cure = f"by rounding to {_TRUSTED_DIGITS} significant digits, which is beyond --digits"
+    what = "Warning: this result is fragile. It"
+    if (result.payoff_margin or 0) > size / 10**_TRUSTED_DIGITS:
+        what = "The verdict is safe, but whether the game passes domination or has a potential"
+    return (
+        f"{what} hangs on payoff differences under 1e-13 of the payoffs' size, which may be "
+        f"rounding error. If the table was computed in floats, restore its ties {cure}."
+    )
+
+
+def _obstacle(result: Result) -> str:
+    shape = result.game.shape
+    started = not fits_memory(shape) or fits_budget(shape, result._question.settings.budget)
+    if result.method != "budget" or started:
+        return _OBSTACLES[result.method]
+    return f"Subdivision needs a --budget of {least_budget(shape):,} to start on a game this size."
 
 
 def _section(title: str, entries: Iterable[tuple[str, str]]) -> str:
@@ -109,8 +130,8 @@ def _headline(result: Result) -> str:
     if result.verdict == Verdict.INDEFINITE:
         return (
             f"Proven: neither {plain} nor {optimistic} expands volume throughout the region below. "
-            "This does not mean that learning is stable: volume still grows in part of the region, "
-            "and an orbit may well be chaotic. A larger δ, or a simulation, can say more."
+            "This does not mean that learning is stable: at least one of them expands volume in "
+            "part of it, and an orbit may well be chaotic. A larger δ or a simulation can say more."
         )
     return "Nothing is proven, either way."
 
@@ -146,8 +167,8 @@ def _duration(result: Result) -> str:
         steps = found.steps(max(step, 1e-300), RULES[rule]) or 0
         count = f"{steps:,}" if steps < 10**15 else f"about {about(steps)}"
         return (
-            "Play leaves the region, which holds no equilibrium, so this chaos is transient. "
-            f"From any start, {name} with ε = {about(step)} is outside within {count} steps."
+            f"Play leaves the region, which holds no equilibrium. From any start, {name} with "
+            f"ε = {about(step)} is outside within {count} steps. It may or may not come back."
         )
     if found.equilibrium:
         return (
@@ -177,7 +198,7 @@ def _reasons(result: Result) -> Entries:
     elif result.verdict == Verdict.INDEFINITE:
         yield from _witnesses(result)
     if result.verdict == Verdict.UNDECIDED:
-        yield "Obstacle", _OBSTACLES[result.method]
+        yield "Obstacle", _obstacle(result)
     else:
         yield "Proof", f"{result.method}. {_PROOFS[result.method]}"
     if result.potential:

@@ -54,7 +54,7 @@ class Escape:
         return any(pressure.gap > 0 for pressure in self._pressures)
 
     def steps(self, step: float = 0.01, rule: str = "mwu") -> int | None:
-        """Within this many steps an orbit is outside the region. None if no bound is proven."""
+        """No stay in the region lasts this many steps. None if no bound is proven."""
         optimistic, size = one_of("the rule", rule, RULES) == "omwu", _step_size(step)
         stays = (
             (2 * room / size + optimistic * 2 * spread) / gap + optimistic

@@ -98,7 +98,8 @@ def _leaders(payoffs: Exacts) -> NDArray[np.intp]:
         mirrors = np.concatenate([np.ravel_multi_index(view, shape) for view in views])
         if (flat[mirrors] == flat).all():
             leaders = mirrors
-    if (payoffs == payoffs[0]).all():
+    # A constant table is constant-sum too, and keeping both would leave no noise.
+    if (payoffs == payoffs[0]).all() and (flat != flat[0]).any():
         leaders = leaders.reshape(players, -1).min(axis=0)[places % math.prod(shape)]
     return leaders
 

@@ -31,7 +31,7 @@ _MOST_UNDECIDED = 3
 class CriticalDelta:
     """A proven bracket: `verdict` holds for every δ ≥ `high`, and for no δ ≤ `low`.
 
-    Both are 0 if it holds for every δ. All three are None if no δ makes the game chaotic. If only
+    Both are 0 if the game passes domination. All three are None if no δ makes it chaotic. If only
     `high` and `verdict` are None, the budget did not settle what happens above `low`.
     """
 
