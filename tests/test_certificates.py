@@ -164,7 +164,7 @@ def test_the_verify_command(tmp_path):
         "empty.jsonl": "",
     }
     for name, text in files.items():
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text, "utf-16", newline="\r\n")
     done = run("-m", "classify", "verify", STORED, tmp_path / "laid-out.json")
     assert done.returncode == 0 and f"{len(RECORDS) + 1} valid, 0 invalid" in done.stdout
     done = run("-m", "classify", "verify", *(tmp_path / name for name in [*files, "absent"]))

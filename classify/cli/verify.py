@@ -1,5 +1,6 @@
 """The `verify` command."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -32,18 +33,17 @@ def verify(
 
 def _findings(file: Path) -> Iterator[tuple[bool, str]]:
     from classify.certificates.verification import certificates_in, proven_claim
-    from classify.errors import CertificateError
+    from classify.errors import CertificateError, InputError
+    from classify.formats.text import text_pieces
 
+    lines = (line for piece in text_pieces(file) for line in io.StringIO(piece))
     try:
-        with file.open(encoding="utf-8-sig") as lines:
-            for number, text in certificates_in(lines):
-                try:
-                    yield True, f"{file}:{number}: valid: {proven_claim(text)}"
-                except CertificateError as error:
-                    yield False, f"{file}:{number}: INVALID: {error}"
-    except UnicodeDecodeError:
-        yield False, f"{file}: INVALID: a certificate is UTF-8 text, and this file is not"
-    except BrokenPipeError:
-        raise
+        for number, text in certificates_in(lines):
+            try:
+                yield True, f"{file}:{number}: valid: {proven_claim(text)}"
+            except CertificateError as error:
+                yield False, f"{file}:{number}: INVALID: {error}"
+    except InputError as error:
+        yield False, f"{file}: INVALID: {error}"
     except OSError as error:
         yield False, f"{file}: INVALID: cannot be read: {error.strerror}"
