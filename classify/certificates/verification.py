@@ -69,7 +69,7 @@ def certificates_in(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
     """Each certificate's text and first line: one a line, or one laid out over many lines."""
     empty = True
     for number, line in enumerate(lines, 1):
-        if empty and line.strip() == "{":
+        if empty and line.strip() in ("{", "["):
             line += "".join(lines)
         if line.strip():
             empty = False
