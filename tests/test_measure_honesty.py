@@ -2,14 +2,14 @@
 
 import math
 import pickle
-import subprocess
-import sys
 import warnings
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from classify import ClassifyWarning, OptionError, estimate_measure
+from classify.cli.main import app
 from classify.measure.intervals import Interval, add_intervals, share_interval
 from classify.measure.notation import bounds_text, power_text
 
@@ -101,6 +101,10 @@ def test_a_seed_gives_one_answer_whatever_the_jobs(case):
     assert first.fraction != estimate_measure(**case, seed=4).fraction
 
 
+def executed(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
 def test_dask_workers_give_the_local_answer():
     distributed = pytest.importorskip("distributed")
     local = [estimate_measure(**case) for case in CASES]
@@ -112,12 +116,11 @@ def test_dask_workers_give_the_local_answer():
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         assert [estimate_measure(**case, scheduler=client) for case in CASES] == local
-        command = [sys.executable, "-m", "classify", "measure", "--shape=3x3", "--family=chaotic"]
-        command += ["--effort=0.05", "--scheduler", cluster.scheduler_address]
-        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        before = executed(client)
+        command = "measure --shape 3x3 --family chaotic --effort 0.05 --scheduler"
+        printed = CliRunner().invoke(app, [*command.split(), cluster.scheduler_address]).stdout
         assert bounds_text(local[0].log10_low, local[0].log10_high) in printed
-        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
-        assert sum(executed.values()) > 60
+        assert executed(client) > before > 60
 
 
 @pytest.mark.parametrize(
