@@ -82,7 +82,9 @@ def batches():
     ]:
         games = classify.generate(kind, (n, n), count, correlation=correlation).payoffs()
         ours, work = seconds_a_row(games), f"certify_many, {n}×{n}, {label}"
-        yield faster(work, ours, seconds_a_game(games[:150]), target)
+        baseline = seconds_a_game(games[:150])
+        yield faster(work, ours, baseline, target)
+        yield faster("  on one core", seconds_a_row(games, jobs=1), baseline)
         if label == "Gaussian":
             yield faster("  against cvxpy", ours, seconds_a_game(games[:30], cvxpy_solver))
 
