@@ -46,6 +46,12 @@ def test_every_public_name_exists_and_is_documented():
         assert getattr(classify, name).__doc__, name
 
 
+def test_nothing_else_is_public():
+    listing = "import classify; print(*(name for name in vars(classify) if name[0] != '_'))"
+    assert python(listing).stdout.split() == []
+    assert dir(classify) == classify.__all__
+
+
 def test_help_and_one_small_game_load_no_heavy_library():
     code = (
         "import atexit, sys; from classify.cli.main import main\n"

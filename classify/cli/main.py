@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-import classify
+from classify import __version__
 from classify.cli.certify import certify
 from classify.cli.generate import generate
 from classify.cli.measure import measure
@@ -32,7 +32,7 @@ for _command in (certify, verify, simulate, measure, generate):
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"chaos-classify {classify.__version__}")
+        print(f"chaos-classify {__version__}")
         raise typer.Exit
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import classify
 from classify.batch.cluster import connected
 from classify.batch.progress import progress_bar
 from classify.batch.rows import Rows
@@ -124,7 +123,9 @@ class Command:
 
     def _conclude(self, summary: Summary, checked: list[Checked]) -> None:
         if self._results:
-            print(classify.explain(self._results[0]))
+            from classify.reporting.explanation import explain
+
+            print(explain(self._results[0]))
             for _, confirmation in checked:
                 print(f"\nSimulation: {confirmation}")
             if self.task.lottery.size and not checked:
