@@ -28,8 +28,7 @@ _INTERPRETED_ALLOWANCE = 200_000
 # Calls of more operations than this take long enough for someone to press Ctrl-C.
 _LONG_CALL = 200_000_000
 
-_helper_options: dict[Callable[..., Any], dict[str, Any]] = {}
-_registered: set[Callable[..., Any]] = set()
+_unregistered_helpers: set[Callable[..., Any]] = set()
 _lock = threading.RLock()
 
 
@@ -38,13 +37,7 @@ def helper(function: F) -> F:
 
     It is compiled without reference counting, which would dominate a small game's cost.
     """
-    _helper_options[function] = {"_nrt": False}
-    return function
-
-
-def allocating_helper(function: F) -> F:
-    """Let kernels call a function that allocates or returns arrays."""
-    _helper_options[function] = {"_nrt": True}
+    _unregistered_helpers.add(function)
     return function
 
 
@@ -135,9 +128,9 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
     import_module("classify.compiled.lane_types")
     reached, digest = _dependencies(function)
     for each in reached:
-        if each in _helper_options and each not in _registered:
-            register_jitable(error_model="numpy", **_helper_options[each])(each)
-            _registered.add(each)
+        if each in _unregistered_helpers:
+            register_jitable(error_model="numpy", _nrt=False)(each)
+            _unregistered_helpers.remove(each)
     # Numba's cache is named after the function and watches only its file. The digest keeps it
     # from running a stale proof after a helper elsewhere has changed.
     function.__qualname__ = f"{function.__name__}_{digest}"

@@ -11,10 +11,8 @@ from classify.measure.ensembles import DISTRIBUTIONS, FAMILIES, Ensemble, check_
 from classify.options import one_of
 
 Point = tuple[Ensemble, str]
-# A study's sections, in order. The first three are of two-player games, and are named after the
-# setting that varies in them.
+# A study's sections on two-player games are named after the setting that varies in them.
 AXES = ("shape", "delta", "correlation")
-SECTIONS = (*AXES, "potential", "players")
 
 
 class Grid(NamedTuple):
