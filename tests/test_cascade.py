@@ -268,3 +268,16 @@ def test_float_error_is_fragile_with_three_players_too():
     broken, mended = certify(game), certify(game.rounded(12))
     assert broken.fragile and broken.verdict != "neutral"
     assert not mended.fragile and mended.verdict == "neutral"
+
+
+@pytest.mark.parametrize("solver", ["cycle", "highs"])
+@pytest.mark.parametrize("regularizer", ["entropy", "log-barrier"])
+def test_a_dominated_game_is_not_left_with_the_papers_weak_rate(solver, regularizer):
+    # Every ΔA·ΔB is negative, yet no balance of the players gives a corner bound.
+    payoffs = np.array([[[0, 1, 10], [0, 0, 0]], [[0, -9, -10], [0, 0, 0]]])
+    game, options = Game(*payoffs), {"solver": solver, "regularizer": regularizer}
+    weak, result = certify(game, budget=0, **options), certify(game, **options)
+    assert (weak.method, result.method, result.domination) == ("domination", "subdivision", "mwu")
+    assert result.rate > 100 * weak.rate
+    for each in (weak, result):
+        assert_true_of_the_region(each, oracle.exact(payoffs), np.random.default_rng(0))

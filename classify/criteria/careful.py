@@ -65,16 +65,27 @@ def _decide_bimatrix(game: Game, question: Question) -> Decision:
     if question.power == 0:
         return decision_from(euclidean_finding(game), **columns)
     search = SignSearch(game, question)
-    if passed:
-        verdict = passed[0].verdict
-        passed.append(Finding(verdict, CORNER_BOUND, *search.corner_bound(SIGNS[verdict])))
-    finding = max(passed, key=lambda each: each.rate or 0) if passed else search.run()
+    finding = _sharpest(passed, search) if passed else search.run()
     if finding.rate and finding.proof:
         if question.power == 1:
             columns |= _guarantees(search, finding.verdict, finding.rate)
         proof = for_regularizer(finding.proof, question)
         finding = finding._replace(rate=finding.rate * question.rate_factor, proof=proof)
     return decision_from(finding, **columns)
+
+
+def _sharpest(passed: list[Finding], search: SignSearch) -> Finding:
+    """The best rate for a game that passes one of the paper's tests."""
+    verdict = passed[0].verdict
+    by_corners = Finding(verdict, CORNER_BOUND, *search.corner_bound(SIGNS[verdict]))
+    best = max(*passed, by_corners, key=_rate_of)
+    if best is not by_corners and (subdivided := search.by_subdivision()):
+        return max(best, subdivided, key=_rate_of)
+    return best
+
+
+def _rate_of(finding: Finding) -> Fraction:
+    return finding.rate or Fraction(0)
 
 
 def _guarantees(search: SignSearch, verdict: int, rate: Fraction) -> dict[str, float]:

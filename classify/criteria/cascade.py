@@ -4,6 +4,7 @@ One game is a stack of one, so it gets the same answer alone and in a batch.
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from classify.criteria.question import Question, Settings, ask
 from classify.criteria.rounding import CLEAR, LEAST_SIZE, SAFE, ordinary
 from classify.criteria.screen import OPEN, TOO_CLOSE, screen
 from classify.criteria.subdivision import NEGATIVE, Outcomes, subdivide
-from classify.criteria.verdicts import INDEFINITE, MWU_CHAOTIC, SUBDIVISION
+from classify.criteria.verdicts import DOMINATION, INDEFINITE, LP, MWU_CHAOTIC, SUBDIVISION
 from classify.errors import InputError
 from classify.games.decomposition import potential_gaps, strategic_part
 from classify.games.game import Game
@@ -76,6 +77,7 @@ def decide_in_floats(stack: Floats, question: Question) -> Columns:
     elif question.settings.solver == "cycle":
         sizes = screen(stack, question, out)
         _subdivide_open_games(stack, question, out)
+        _sharpen_paper_rates(stack, question, out)
         _finish_rates(sizes, question, out)
     return out
 
@@ -112,15 +114,20 @@ def subdivide_floats(stack: Floats, question: Question) -> Outcomes:
     return subdivide(question.shape, roots, noises, question.settings.budget)
 
 
+def _subdivided(stack: Floats, chosen: Any, question: Question) -> Iterator[tuple[Any, Outcomes]]:
+    """Groups of the chosen indices, each with its outcomes. None, if the budget is too small."""
+    if len(chosen) == 0 or not fits_budget(question.shape, question.settings.budget):
+        return
+    step = max(1, _GROUP_COEFFICIENTS // math.prod(pair_counts(question.shape)))
+    for start in range(0, len(chosen), step):
+        group = chosen[start : start + step]
+        yield group, subdivide_floats(stack[group], question)
+
+
 def _subdivide_open_games(stack: Floats, question: Question, out: Columns) -> None:
     waiting = np.flatnonzero(out.verdict == OPEN)
     out.verdict[waiting] = TOO_CLOSE
-    if len(waiting) == 0 or not fits_budget(question.shape, question.settings.budget):
-        return
-    step = max(1, _GROUP_COEFFICIENTS // math.prod(pair_counts(question.shape)))
-    for start in range(0, len(waiting), step):
-        group = waiting[start : start + step]
-        outcomes = subdivide_floats(stack[group], question)
+    for group, outcomes in _subdivided(stack, waiting, question):
         proven = outcomes.status <= NEGATIVE
         out.verdict[group[proven]] = outcomes.status[proven]
         out.rate[group[proven]] = outcomes.bounds[proven] * SAFE
@@ -128,6 +135,15 @@ def _subdivide_open_games(stack: Floats, question: Question, out: Columns) -> No
         # FTRL's witnesses must lie in the real region, not the larger one of its proofs.
         if question.power == 1:
             out.verdict[group[outcomes.changes_sign(slice(None))]] = INDEFINITE
+
+
+def _sharpen_paper_rates(stack: Floats, question: Question, out: Columns) -> None:
+    """The paper's rates shrink as δ², and are often a thousandth of what subdivision proves."""
+    by_paper = np.flatnonzero((out.method == DOMINATION) | (out.method == LP))
+    for group, outcomes in _subdivided(stack, by_paper[out.verdict[by_paper] >= 0], question):
+        rates = outcomes.bounds * SAFE
+        better = (outcomes.status == out.verdict[group]) & (rates > out.rate[group])
+        out.rate[group[better]], out.method[group[better]] = rates[better], SUBDIVISION
 
 
 def _finish_rates(sizes: Floats, question: Question, out: Columns) -> None:

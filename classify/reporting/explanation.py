@@ -191,7 +191,7 @@ def _reasons(result: Result) -> Entries:
         yield (
             "Rate",
             f"{bound}{at_least(rate)} on the whole region, so the Lyapunov exponent is at least "
-            f"{exponent}·ε² while play stays there.",
+            f"{exponent}·ε² while play stays there. All these bounds are safe, not sharp.",
         )
     elif result.verdict == Verdict.NEUTRAL:
         yield "Rate", "C = 0 everywhere."
@@ -199,6 +199,8 @@ def _reasons(result: Result) -> Entries:
         yield from _witnesses(result)
     if result.verdict == Verdict.UNDECIDED:
         yield "Obstacle", _obstacle(result)
+    elif (result.verdict, result.method) == (Verdict.INDEFINITE, "subdivision"):
+        yield "Proof", "subdivision. Cutting the region into cells found the two points."
     else:
         yield "Proof", f"{result.method}. {_PROOFS[result.method]}"
     if result.potential:
