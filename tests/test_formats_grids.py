@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from formats_support import LABELS, A, B, exactly, heard, payoffs, saved
 
-from classify import Game, InputError, OptionError, load
+from classify import ClassifyWarning, Game, InputError, OptionError, load
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -21,6 +21,7 @@ SAVED = {
     "thousands points": SEMICOLONS.replace("1200", "1.200"),
     "thousands commas": CLEAN.replace("1200", '"1,200"'),
     "tabs": CLEAN.replace(",", "\t"),
+    "tabs under a numbered title": "Table 2\n" + CLEAN.replace(",", "\t"),
     "tabs and commas": SEMICOLONS.replace(";", "\t"),
     "blanks": CLEAN.replace(",", "   "),
     "markdown": "".join(f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.split()).replace(
@@ -72,6 +73,29 @@ def test_pairs(tmp_path, cell, delimiter):
     assert (game, game.labels) == (Game(A, B), LABELS)
 
 
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",Left,Left,Centre,Centre,Right,Right",
+        "Table 2\n\nStrategy,Left,,Centre,,Right,",
+        ",Left,,Centre,,Right,\n,u1,u2,u1,u2,u1,u2",
+        ",Left,Left,Centre,Centre,Right,Right\n,Ann,Bob,Ann,Bob,Ann,Bob",
+    ],
+)
+def test_two_columns_an_outcome(tmp_path, header, delimiter):
+    rows = [
+        ",".join([label, *map(",".join, zip(first, second, strict=True))])
+        for label, first, second in zip(LABELS[0], A, B, strict=True)
+    ]
+    content = "\n".join([header, *rows]).replace(",", delimiter)
+    with pytest.warns(ClassifyWarning, match="two columns under 'Left'"):
+        game = read(tmp_path, content, None)
+    assert (game, game.labels) == (Game(A, B), LABELS)
+    with pytest.raises(InputError, match="the columns come in twos"):
+        read(tmp_path, content, "zero-sum")
+
+
 @pytest.mark.parametrize("labels", [("NA", "007", "1"), ("1", "2", "3"), ("10", "5", "0.5")])
 def test_labels_that_look_like_values(tmp_path, labels):
     rows = [f"{label},{3 * i},{3 * i + 1},{3 * i + 2}" for i, label in enumerate(labels)]
@@ -93,6 +117,14 @@ def test_labels_that_look_like_values(tmp_path, labels):
         (",L,R\nU,,\nD,5,1", "line 2: expected payoffs under the header"),
         (",L,R\nU,lost,won\nD,5,1", "line 2: expected payoffs under the header"),
         (",L,R\n,u1,u2\nU,3,3\nD,5,1", "one line of labels"),
+        (",L,R,L,R\nU,3,0,3,5\nD,5,1,0,1", "If B stands beside A"),
+        ("A,L,R,,B,L,R\nU,3,0,,U,3,5\nD,5,1,,D,0,1", "If B stands beside A"),
+        (",L,R\nU,3,0\nU,3,5\nD,5,1\nD,0,1", "each strategy has two rows"),
+        (",L,R\nU,3,0\n,3,5\nD,5,1\n,0,1", "each strategy has two rows"),
+        (",Low,,High,\n,1,2,3,4\nU,5,6,7,8", "a row of numbers has no label"),
+        (",L,L,R,R\nU,NA,NA,NA,NA\nD,5,0,1,1", "expected payoffs under the header"),
+        (",L,,C,,R,\nU,1,NaN,3,4,5,6\nD,1,2,3,4,5,6", "line 2, column 3: 'NaN'"),
+        (",1,,2,\n,5,6,7,8", "the rows differ in length"),
         ("U,3\nM,1,2\nD,3,4", "the rows differ in length"),
         ("1,2,3\n4,5", "line 2 ends at cell 2"),
         ("1,2\n3,NaN", "line 2, column 2: 'NaN' is not a finite number"),

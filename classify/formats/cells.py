@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 from classify.errors import InputError
 from classify.formats.notation import is_number, is_payoff, split_pair
@@ -125,11 +125,17 @@ def _best_delimiter(lines: list[str]) -> str:
             rows = [row.cells for row in as_rows(split_lines(lines, delimiter))]
         except InputError:
             return -1, -1
-        payoff_rows = sum(_is_payoff_row(cells[:_SAMPLE_CELLS]) for cells in rows)
+        # Blanks part a title such as `Table 2` like a row, and it must not outvote tabs.
+        body = dropwhile(_may_be_title, rows) if delimiter == BLANK else rows
+        payoff_rows = sum(_is_payoff_row(cells[:_SAMPLE_CELLS]) for cells in body)
         # Where no row is sound, this still picks the delimiter that gives an apt message.
         return payoff_rows, 0 if payoff_rows else sum(len(cells) > 1 for cells in rows)
 
     return max(DELIMITERS, key=merit)
+
+
+def _may_be_title(cells: list[str]) -> bool:
+    return not any(map(is_payoff, cells[:-1][:_SAMPLE_CELLS]))
 
 
 def _is_payoff_row(cells: list[str]) -> bool:

@@ -22,6 +22,11 @@ from classify.formats.margins import has_payoffs, without_margins
 from classify.formats.matrices import Matrix, Names, label_order, paired
 from classify.formats.notation import choose_notation, is_number, is_payoff, split_pair
 from classify.formats.request import Request
+from classify.formats.twin_columns import (
+    check_not_side_by_side,
+    game_or_matrix,
+    with_plain_twin_header,
+)
 from classify.formats.words import Number, read_words
 from classify.games.game import Game
 from classify.games.numbers import exact, number_text, quoted
@@ -43,6 +48,7 @@ class _Body:
 
 
 def read_grid(sheet: Sheet, request: Request) -> Game | Matrix:
+    sheet = with_plain_twin_header(sheet)
     rows, indent = without_margins(sheet, request)
     second = _second_table(rows)
     if second is None:
@@ -84,6 +90,7 @@ def _table(sheet: Sheet, rows: list[Row], indent: int, request: Request) -> Game
     body = _body(sheet, rows, indent, request)
     if _holds_pairs(body, sheet.delimiter, request):
         return _game_of_pairs(body, sheet.delimiter)
+    check_not_side_by_side(body.columns)
     diagonal = _empty_diagonal(body)
     cells = list(body.cells)
     for index in diagonal:
@@ -94,7 +101,7 @@ def _table(sheet: Sheet, rows: list[Row], indent: int, request: Request) -> Game
     values = read_words(cells, body.place, notation.read).reshape(body.shape)
     if diagonal:
         values = _filled_diagonal(values, body, diagonal, request)
-    return Matrix(values, body.rows, body.columns)
+    return game_or_matrix(Matrix(values, body.rows, body.columns), request)
 
 
 def _check_split_numbers(body: _Body, request: Request) -> None:

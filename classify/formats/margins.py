@@ -14,7 +14,7 @@ from classify.formats.request import Request
 from classify.games.numbers import quoted
 
 _SAMPLE_CELLS = 40
-_MOST_TITLES = 50
+MOST_TITLES = 50
 
 
 def has_payoffs(row: Row) -> bool:
@@ -36,7 +36,7 @@ def without_margins(sheet: Sheet, request: Request) -> tuple[list[Row], int]:
     indent = min(map(_indent, body))
     spaced = sheet.delimiter == BLANK
     start, stop = 0, len(rows)
-    while start < min(stop - 1, _MOST_TITLES) and _is_title(rows, start, indent, width, spaced):
+    while start < min(stop - 1, MOST_TITLES) and _is_title(rows, start, indent, width, spaced):
         start += 1
     if not spaced:
         _check_titles(sheet, start, indent, width, request)
@@ -110,7 +110,7 @@ def _is_title(rows: list[Row], index: int, indent: int, width: int, spaced: bool
 
 def _above_header(rows: list[Row], width: int) -> bool:
     """Whether these rows start with short ones, such as `Year,2024`, and then a header of words."""
-    for row in rows[:_MOST_TITLES]:
+    for row in rows[:MOST_TITLES]:
         if len(row.cells) >= width:
             return not has_payoffs(row) and row is not rows[-1]
         if not is_word(_filled(row)[0]):
