@@ -4,6 +4,7 @@ import math
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
@@ -134,6 +135,8 @@ def test_reports_of_grids_with_little_to_say(grid, tmp_path):
     [
         ("--shape 2x2 --shape 25x2", "below 1/25"),
         ("--shape 2x2 --shape 2x2x2 --family lp", "is for two players"),
+        ("--shape 3x3,4x4", "one shape at a time"),
+        ("--shape 3", "a shape looks like 5x5"),
         ("--correlation 0.5", "needs gaussian"),
         ("--method sequential", "the family lp takes"),
     ],
@@ -144,7 +147,16 @@ def test_a_wrong_grid_is_refused_before_any_work(line, message, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_estimates_make_a_table():
+    found = [estimate_measure(shape, "domination", effort=0.01) for shape in [(2, 2), (2, 3)]]
+    table = pd.DataFrame(found)
+    assert table["fraction"].tolist() == pytest.approx([1 / 2, 1 / 6], abs=0.05)
+    assert (table["low"] < table["high"]).all() and table["note"].isna().all()
+
+
 def test_a_file_is_not_a_folder(tmp_path):
+    with pytest.raises(OptionError, match="looks like one file"):
+        measure("-o", tmp_path / "out.csv")
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(OptionError, match="cannot make the folder"):
         measure("-o", tmp_path / "notes")

@@ -37,8 +37,10 @@ def check_shape(shape: Sequence[int]) -> None:
 def parse_shape(shape: str | Sequence[int]) -> tuple[int, ...]:
     """A shape that a user asked for, as `"5x5"` or `(5, 5)`."""
     if isinstance(shape, str):
+        if "," in shape and re.search("[xX×]", shape):
+            raise OptionError(f"give one shape at a time, such as 5x5 or 2x3x2; got {shape!r}")
         words = re.split(r"\s*[x×,]\s*", shape.strip().lower())
-        if not all(re.fullmatch("[0-9]{1,9}", word) for word in words):
+        if len(words) < 2 or not all(re.fullmatch("[0-9]{1,9}", word) for word in words):
             raise OptionError(f"a shape looks like 5x5 or 2x3x2; got {shape!r}")
         shape = [int(word) for word in words]
     if not hasattr(shape, "__iter__"):

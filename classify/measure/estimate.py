@@ -1,7 +1,7 @@
 """The answer of `estimate_measure`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from classify.games.numbers import number_text
@@ -22,6 +22,9 @@ class Estimate:
     distribution: str
     correlation: float
     delta: Fraction
+    fraction: float | None = field(init=False)
+    low: float = field(init=False)
+    high: float = field(init=False)
     log10_fraction: float | None
     log10_low: float
     log10_high: float
@@ -34,21 +37,17 @@ class Estimate:
     undecided: int
     effort: float
     seed: int
+    note: str | None = field(init=False)
 
-    @property
-    def fraction(self) -> float | None:
-        return None if self.log10_fraction is None else _never_zero(self.log10_fraction)
+    def __post_init__(self) -> None:
+        # These are fields, not properties, so that a DataFrame of estimates has them.
+        fraction = None if self.log10_fraction is None else _never_zero(self.log10_fraction)
+        object.__setattr__(self, "fraction", fraction)
+        object.__setattr__(self, "low", math.pow(10, self.log10_low))
+        object.__setattr__(self, "high", _never_zero(self.log10_high))
+        object.__setattr__(self, "note", self._note())
 
-    @property
-    def low(self) -> float:
-        return math.pow(10, self.log10_low)
-
-    @property
-    def high(self) -> float:
-        return _never_zero(self.log10_high)
-
-    @property
-    def note(self) -> str | None:
+    def _note(self) -> str | None:
         """What a reader of the numbers should know, if anything."""
         notes = []
         if self.collapsed:

@@ -110,7 +110,7 @@ def _setting(ensemble: Ensemble) -> dict[str, Any]:
 
 def _fraction(sampler: Sampler, ensemble: Ensemble, family: str) -> dict[str, Any]:
     found = make_estimate(sampler, ensemble, family)
-    row = asdict(found) | {"fraction": found.fraction, "low": found.low, "high": found.high}
+    row = asdict(found)
     if ensemble.log_volume is not None:
         whole = ensemble.log_volume / math.log(10)
         row["log10_volume_low"] = found.log10_low + whole

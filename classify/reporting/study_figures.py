@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_PANELS = 6
-
 # `paper` nearly always lies on one of its two parts, so it is a ring round that part's mark.
 _STYLES: dict[str, dict[str, Any]] = {
     "domination": {"color": BLUE, "marker": "s", "linestyle": "--", "markersize": 4},
@@ -90,8 +88,7 @@ def _draw(ax: "Axes", panel: Panel) -> None:
 
 
 def sweep_figure(chosen: Sequence[Panel], quantity: str) -> "Figure":
-    """Up to `MOST_PANELS` panels, two abreast, on logarithmic axes."""
-    chosen = chosen[:MOST_PANELS]
+    """Panels two abreast, on logarithmic axes."""
     columns = min(len(chosen), 2)
     rows = -(-len(chosen) // columns)
     with style():

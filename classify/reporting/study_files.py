@@ -19,6 +19,8 @@ _PAGES = ("study.md", "study.html")
 def make_folder(path: PathLike) -> Path:
     """Make the folder, and refuse one that cannot take a study before any work is done."""
     folder = Path(path)
+    if folder.suffix.lower() in (".csv", ".html", ".md", ".parquet") and not folder.exists():
+        raise OptionError(f"a study is a folder of files, and {folder} looks like one file")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -11,7 +11,7 @@ from classify.measure.grids import AXES
 from classify.measure.intervals import binomial_interval
 from classify.measure.notation import bounds_text, headline_text
 from classify.measure.study import SETTINGS, Study
-from classify.reporting.study_figures import MOST_PANELS, Panel, panels, sweep_figure
+from classify.reporting.study_figures import Panel, panels, sweep_figure
 from classify.reporting.study_tables import (
     Cell,
     Row,
@@ -29,6 +29,7 @@ from classify.reporting.study_tables import (
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_PANELS = 6
 _TITLES = {"shape": "By shape", "delta": "By δ", "correlation": "By correlation"}
 _LEADS = {
     "shape": "At one δ, the region is a smaller part of all profiles in a larger game.",
@@ -112,17 +113,26 @@ def _extremes(subject: str, rows: pd.DataFrame) -> list[str]:
     return sentences
 
 
+def _depth(panel: Panel) -> float:
+    """A panel that reaches a smaller fraction has more to tell."""
+    return float(panel.rows["high"].min())
+
+
 def _picture(file: str, what: str, chosen: list[Panel], quantity: str) -> Picture:
     caption = f"{what}. The 95% intervals are vertical bars, mostly smaller than the marks."
-    if len(chosen) > MOST_PANELS:
-        caption += f" These are the first {MOST_PANELS} of {len(chosen)} settings."
-    return Picture(file, caption, sweep_figure(chosen, quantity))
+    if len(chosen) > 1:
+        caption += " Each panel has its own vertical scale."
+    if len(chosen) > _MOST_PANELS:
+        caption += f" Of {len(chosen)} panels, these {_MOST_PANELS} reach the smallest values."
+    deepest = sorted(range(len(chosen)), key=lambda index: _depth(chosen[index]))[:_MOST_PANELS]
+    return Picture(
+        file, caption, sweep_figure([chosen[each] for each in sorted(deepest)], quantity)
+    )
 
 
 def _sweep(axis: str, fractions: pd.DataFrame, volumes: pd.DataFrame) -> Section:
     chosen, title = panels(fractions, axis), _TITLES[axis]
-    # The panel that reaches the smallest fraction has the most to tell.
-    telling = min(chosen, key=lambda panel: panel.rows["high"].min())
+    telling = min(chosen, key=_depth)
     shown = [*tables(fractions, "Fractions", [axis]), *tables(volumes, "Volumes", [axis])]
     what = f"The fraction of games in each family, {title[0].lower()}{title[1:]}"
     picture = _picture(f"by-{axis}.png", what, chosen, "fraction of games")
@@ -170,8 +180,6 @@ def _coverage(shares: pd.DataFrame, axes: list[str]) -> Section:
         )
     ]
     chosen = [panel for axis, part in parts.items() for panel in panels(part, axis)]
-    if len(chosen) > MOST_PANELS:
-        chosen = [panel for axis, part in parts.items() for panel in panels(part, axis)[:2]]
     picture = _picture("coverage.png", "Each test's coverage", chosen, "share of chaotic games")
     return Section("How much of the chaotic family the tests cover", lead, findings, shown, picture)
 
