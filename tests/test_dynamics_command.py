@@ -77,7 +77,7 @@ def test_a_lone_matrix_and_one_game_of_many(tmp_path):
         ([DATA / "demo-games.jsonl"], "--position"),
         ([PENNIES, "--plot=run.jpg"], ".png, .svg or .pdf"),
         ([PENNIES, "-o", "run.txt"], ".csv, .jsonl or .parquet"),
-        ([PENNIES, "--start=0.5,0.5"], "1 mixtures for 2 players"),
+        ([PENNIES, "--start=0.5,0.5"], "needs 2 mixtures, one a player; got 1"),
         ([PENNIES, "--steps=-4"], "steps must be"),
         (["a.csv", "--as=zero-sum", "-o", "a.csv"], "one of the inputs"),
     ],

@@ -284,7 +284,7 @@ def test_a_run_pickles_and_says_when_its_step_does_not_suit():
         ({"every": 0}, "at least 1"),
         ({"delta": 0.5}, "below 1/2"),
         ({"start": [0.5, 0.5]}, "one list of probabilities a player"),
-        ({"start": [[0.5, 0.5]]}, "1 mixtures for 2 players"),
+        ({"start": [[0.5, 0.5]]}, "needs 2 mixtures, one a player; got 1"),
         ({"start": [[0.5, 0.6], [0.5, 0.5]]}, "sum to 1"),
         ({"start": [[0, 1], [0.5, 0.5]]}, "above 0"),
     ],

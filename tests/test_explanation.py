@@ -73,3 +73,12 @@ def test_a_safe_verdict_is_not_called_fragile():
     own, other = np.meshgrid(*[np.linspace(0, 1, 6)] * 2, indexing="ij")
     text = words(Game.symmetric(own * (1 - own - other)))
     assert "The verdict is safe" in text and "--digits" in text and "fragile" not in text
+
+
+def test_witnesses_found_by_subdivision_are_not_called_a_bound():
+    games = classify.generate("gaussian", (4, 5), 300)
+    table = classify.certify_many(games).query(
+        "verdict == 'indefinite' and method == 'subdivision'"
+    )
+    text = words(games[int(table.index[0])])
+    assert "found the two points" in text and "bounded" not in text

@@ -172,6 +172,28 @@ def test_formats(ax, tmp_path, name, mark):
     assert (tmp_path / name).read_bytes().startswith(mark)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            name
+            for name in classify.__all__
+            if name.startswith("plot_") and name != "plot_sign_map"
+        ),
+        *["overview_figure", "twin_distance", "precision_drift"],
+    ],
+)
+def test_a_result_is_not_a_run(name):
+    with pytest.raises(classify.OptionError, match="the Run that simulate returns"):
+        getattr(classify, name)(certify(PENNIES))
+
+
+@pytest.mark.parametrize(("share", "beyond"), [(0.9, False), (1.1, True)])
+def test_the_overview_says_when_the_step_is_beyond_the_proof(share, beyond):
+    run = simulate(PENNIES, step=share * certify(PENNIES).max_step, steps=20)
+    assert ("the proof covers steps" in classify.overview_figure(run).get_suptitle()) == beyond
+
+
 def test_wrong_calls(ax, tmp_path):
     run = simulate(PENNIES, steps=5)
     calls = {

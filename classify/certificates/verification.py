@@ -1,6 +1,7 @@
 """Checking certificates from Python."""
 
 import json
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,11 @@ def verify(certificate: Any, game: Any = None) -> bool:
     """
     if certificate is None:
         raise CertificateError("there is no certificate: an undecided result has none")
+    if hasattr(type(certificate), "certificate"):
+        raise CertificateError("verify takes result.certificate, not the result")
+    named = isinstance(certificate, str) and certificate[-6:].lower().endswith((".json", ".jsonl"))
+    if named or isinstance(certificate, os.PathLike):
+        raise CertificateError("verify takes a certificate's text, not a path: read the file first")
     _, proven = _checked(certificate)
     if game is not None and not _same_game(proven, game):
         raise CertificateError("the certificate is valid, but it is about another game")

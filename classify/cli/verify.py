@@ -36,6 +36,9 @@ def _findings(file: Path) -> Iterator[tuple[bool, str]]:
     from classify.errors import CertificateError, InputError
     from classify.formats.text import text_pieces
 
+    if file.suffix.lower() in (".csv", ".parquet", ".xlsx"):
+        yield False, f"{file}: INVALID: this is a table; certify --certificates writes the proofs"
+        return
     lines = (line for piece in text_pieces(file) for line in io.StringIO(piece))
     try:
         for number, text in certificates_in(lines):

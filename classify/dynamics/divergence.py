@@ -6,7 +6,7 @@ import numpy as np
 
 from classify.dynamics.field import Array
 from classify.dynamics.profiles import centred
-from classify.dynamics.run import Run
+from classify.dynamics.run import Run, require_run
 from classify.errors import OptionError
 from classify.games.numbers import Floats
 from classify.options import whole_number
@@ -29,11 +29,13 @@ class Separation:
 
 def twin_distance(run: Run, gap: float = 1e-9, seed: int = 0) -> Separation:
     """How far from a run its twin gets, which starts `gap` away in a random dual direction."""
+    require_run(run)
     return _separation(run, _neighbours(run, 1, gap, seed))
 
 
 def precision_drift(run: Run) -> Separation:
     """How far from a run the same run gets when all its arithmetic is in float32."""
+    require_run(run)
     # A barrier puts a tiny probability beyond the range of float32.
     start = np.maximum(run._start, np.finfo(np.float32).min / 2)
     return _separation(run, start[None].astype(np.float32))

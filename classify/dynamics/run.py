@@ -10,6 +10,7 @@ import numpy as np
 from classify.dynamics.field import Array
 from classify.dynamics.learner import Learner
 from classify.dynamics.profiles import by_player
+from classify.errors import OptionError
 from classify.games.graphical import AnyGame, GraphicalGame, shape_of
 from classify.games.numbers import Floats, number_text
 
@@ -137,6 +138,11 @@ class Run:
         if caveat := step_caveat(self):
             lines.append(caveat)
         return "\n".join(lines)
+
+
+def require_run(run: object) -> None:
+    if not isinstance(run, Run):
+        raise OptionError(f"expected the Run that simulate returns; got a {type(run).__name__}")
 
 
 def step_caveat(run: Run) -> str | None:

@@ -57,7 +57,11 @@ def _from_tables(tables: Any) -> Game:
         return paired(*map(_matrix, tables, (1, 2)))
     first = tables[0] if len(tables) else None
     if isinstance(first, list | tuple | np.ndarray) and all(map(np.isscalar, first[:1])):
-        raise InputError(f"this is a lone matrix: pass a pair (A, B), or {_LONE}")
+        raise InputError(f"this is a lone matrix: make the game with Game(A, B), or {_LONE}")
+    if isinstance(first, Game | GraphicalGame):
+        raise InputError(
+            "this is a list of games, as load returns: take one with [0], or use certify_many"
+        )
     return Game(*tables)
 
 

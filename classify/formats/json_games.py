@@ -148,6 +148,8 @@ def _matrix(values: NDArray[Any], labels: list[list[str]] | None, name: str | No
 
 def _tables(record: _Object) -> list[NDArray[Any]]:
     keys = {key for key in GAME_KEYS if record.get(key) is not None}
+    if not keys and "proofs" in record:
+        raise InputError("this is a certificate, not a game: check it with verify")
     if keys not in ({"payoffs"}, {"a", "b"}):
         raise InputError(f"{_EXPECTED}; this one has the keys {quoted(list(record))}")
     tables = record["payoffs"] if "payoffs" in keys else [record["a"], record["b"]]

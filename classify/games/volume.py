@@ -120,7 +120,7 @@ def read_profile(shape: Sequence[int], profile: Any, what: str = "the profile") 
     except (TypeError, InputError) as error:
         raise InputError(f"{what} must hold one list of probabilities a player: {error}") from None
     if len(mixtures) != len(shape):
-        raise InputError(f"{what} has {len(mixtures)} mixtures for {len(shape)} players")
+        raise InputError(f"{what} needs {len(shape)} mixtures, one a player; got {len(mixtures)}")
     for player, (count, mixture) in enumerate(zip(shape, mixtures, strict=True), 1):
         if len(mixture) != count or min(mixture) < 0 or abs(sum(mixture) - 1) > _SUM_SLACK:
             raise InputError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from classify.dynamics.divergence import cloud_offsets
 from classify.dynamics.profiles import by_player
-from classify.dynamics.run import Run
+from classify.dynamics.run import Run, require_run
 from classify.games.numbers import Floats
 from classify.options import whole_number
 from classify.reporting.captions import (
@@ -39,6 +39,7 @@ def plot_orbit(run: Run, player: int | None = None, ax: "Axes | None" = None) ->
     A player with three strategies is drawn in the triangle; with more, the two that vary most
     and the sum of the rest. A player with two is drawn in the square, against another player.
     """
+    require_run(run)
     order = players_with_a_choice_first(run.game)
     player = order[0] if player is None else checked_player(run.game, player)
     with style():
@@ -150,6 +151,7 @@ def plot_cloud(
     Each point is an offset from the run, in one cumulative payoff of each of two players. By
     default `steps` is the run's, or fewer where that would take long.
     """
+    require_run(run)
     count = whole_number("count", count, least=1)
     if steps is None:
         count = min(count, max(_CLOUD_NUMBERS // sum(run.game.shape), 10))

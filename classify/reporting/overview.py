@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from classify.dynamics.run import Run, rule_name, step_caveat
+from classify.dynamics.run import Run, require_run, rule_name, step_caveat
 from classify.games.graphical import shape_of
 from classify.games.numbers import number_text
 from classify.reporting.captions import check_same_subject, players_with_a_choice_first
@@ -10,6 +10,7 @@ from classify.reporting.figures import literal, new_figure, style
 from classify.reporting.orbit_plots import plot_cloud, plot_orbit
 from classify.reporting.sign_map import plot_sign_map
 from classify.reporting.time_plots import plot_divergence, plot_log_volume, plot_strategies
+from classify.reporting.wording import at_least
 from classify.single import certify
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def overview_figure(run: Run, result: "Result | None" = None) -> "Figure":
     Without `result`, the game is certified for the run's region and regularizer. Without the
     tangent map, a second player's strategies take the place of the log-volume.
     """
+    require_run(run)
     if result is None:
         result = certify(run.game, delta=run.delta, regularizer=run.regularizer)
     check_same_subject(run, result)
@@ -52,6 +54,8 @@ def _heading(run: Run, result: "Result") -> str:
         delta = f"about {float(run.delta):.3g}"
     rule = f"{rule_name(run.rule, run.regularizer)}, step size ε = {run.step:g}"
     caveat = step_caveat(run)
+    if not caveat and run.rule == "mwu" and result.max_step and run.step > result.max_step:
+        caveat = f"the proof covers steps up to {at_least(result.max_step)}"
     return (
         f"{name} ({shape}): {result.verdict} on the region where all probabilities are ≥ {delta}\n"
         f"{rule}{f': {caveat}' if caveat else ''}"

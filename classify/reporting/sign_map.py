@@ -94,7 +94,7 @@ def plot_sign_map(result: Result, ax: "Axes | None" = None) -> "Axes":
         whole = sum(game.shape) - game.players <= 2 and max(game.shape) <= 2
         names: tuple[str, ...] = ("witness, C ≤ 0", "witness, C ≥ 0")
         if not witnesses:
-            names = () if whole or low is high else ("least C sampled", "greatest C sampled")
+            names = () if whole or low is high else ("a point of low C", "a point of high C")
         for point, marker, label in zip((low, high), "v^", names, strict=False):
             place = across.place(point), up.place(point)
             ax.plot(

@@ -7,7 +7,7 @@ import numpy as np
 
 from classify.dynamics.divergence import precision_drift, twin_distance
 from classify.dynamics.learner import WARM_UP
-from classify.dynamics.run import Run
+from classify.dynamics.run import Run, require_run
 from classify.errors import OptionError
 from classify.games.numbers import Floats, nearest_float
 from classify.options import whole_number
@@ -40,6 +40,7 @@ def plot_strategies(
 
     By default `steps` is the run's, or as many as can be told apart.
     """
+    require_run(run)
     player = checked_player(run.game, player)
     mixtures = run.strategies[player]
     if steps is None:
@@ -72,6 +73,7 @@ def plot_log_volume(run: Run, result: "Result | None" = None, ax: "Axes | None" 
     The bound is half the rate times ε² a step. It holds for small steps and inside the region, so
     it is drawn only until the orbit leaves, and for an optimistic rule from its third step.
     """
+    require_run(run)
     measured = _measured(run.log_volume)
     if result is not None:
         check_same_subject(run, result)
@@ -91,6 +93,7 @@ def plot_log_volume(run: Run, result: "Result | None" = None, ax: "Axes | None" 
 
 def plot_exponents(run: Run, ax: "Axes | None" = None) -> "Axes":
     """The finite-time Lyapunov exponents of the run so far, which show whether they settle."""
+    require_run(run)
     history, times = _measured(run.exponent_history)[1:], run.times[1:]
     with style():
         ax = axes_or_new(ax)
