@@ -1,8 +1,9 @@
 """Verdicts against values of C, and against the symmetries that C has."""
 
+import json
 from collections import Counter
 from fractions import Fraction
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import oracle
@@ -281,3 +282,25 @@ def test_a_dominated_game_is_not_left_with_the_papers_weak_rate(solver, regulari
     assert result.rate > 100 * weak.rate
     for each in (weak, result):
         assert_true_of_the_region(each, oracle.exact(payoffs), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("solver", ["cycle", "highs"])
+@pytest.mark.parametrize("delta", ["1/40", "1e-9", "1e-30"])
+@pytest.mark.parametrize(
+    ("exponent", "offset"), [(0, 0), (0, 10**15), (-170, 0), (-50, 0), (50, 0), (170, 0)]
+)
+def test_a_sharpened_rate_holds_at_every_corner(exponent, offset, delta, solver):
+    # The last two columns tie, so |ΔZ| = |ΔK| = 0 on their rectangle.
+    whole = np.array([[[0, 1, 10, 10], [0, 0, 0, 0]], [[0, -9, -10, -10], [0, 0, 0, 0]]]) + offset
+    payoffs = np.vectorize(lambda each: float(f"{each}e{exponent}"))(whole)
+    result, exact = certify(Game(*payoffs), delta, solver), oracle.exact(payoffs)
+    assert (result.verdict, result.domination) == ("mwu-chaotic", "mwu")
+    assert result.method == "subdivision" or delta != "1/40"
+    assert verify(result.certificate, result.game)
+    mixtures = [
+        [[result.delta + (1 - n * result.delta) * (j == k) for j in range(n)] for k in range(n)]
+        for n in (2, 4)
+    ]
+    least = min(oracle.rate(exact, corner) for corner in product(*mixtures))
+    assert 0 < Fraction(json.loads(result.certificate.to_json())["rate"]) <= least
+    assert result.rate <= least

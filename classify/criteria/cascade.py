@@ -115,7 +115,7 @@ def subdivide_floats(stack: Floats, question: Question) -> Outcomes:
 
 
 def _subdivided(stack: Floats, chosen: Any, question: Question) -> Iterator[tuple[Any, Outcomes]]:
-    """Groups of the chosen indices, each with its outcomes. None, if the budget is too small."""
+    """Groups of the chosen indices, each with its outcomes. Too small a budget gives none."""
     if len(chosen) == 0 or not fits_budget(question.shape, question.settings.budget):
         return
     step = max(1, _GROUP_COEFFICIENTS // math.prod(pair_counts(question.shape)))
@@ -140,7 +140,7 @@ def _subdivide_open_games(stack: Floats, question: Question, out: Columns) -> No
 def _sharpen_paper_rates(stack: Floats, question: Question, out: Columns) -> None:
     """The paper's rates shrink as δ², and are often a thousandth of what subdivision proves."""
     by_paper = np.flatnonzero((out.method == DOMINATION) | (out.method == LP))
-    for group, outcomes in _subdivided(stack, by_paper[out.verdict[by_paper] >= 0], question):
+    for group, outcomes in _subdivided(stack, by_paper, question):
         rates = outcomes.bounds * SAFE
         better = (outcomes.status == out.verdict[group]) & (rates > out.rate[group])
         out.rate[group[better]], out.method[group[better]] = rates[better], SUBDIVISION
