@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Compiling every module of every library would take most of the time, and few are ever imported.
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --prefer-binary
 # Those few are then compiled once, and not again in each of the many processes that tests start.
 unexport PYTHONDONTWRITEBYTECODE
 

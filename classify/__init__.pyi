@@ -1,7 +1,5 @@
 # The public API. `__init__.py` reads this list, as do editors and type checkers.
 
-from .api import Result as Result
-from .api import certify as certify
 from .batch.streaming import certify_to as certify_to
 from .batch.streaming import forecast_to as forecast_to
 from .batch.sweeps import sweep as sweep
@@ -9,9 +7,6 @@ from .batch.tables import certify_many as certify_many
 from .batch.tables import forecast_many as forecast_many
 from .certificates.certificate import Certificate as Certificate
 from .certificates.verification import verify as verify
-from .criteria.paper.distance import trivial_distance as trivial_distance
-from .criteria.paper.domination import dominates as dominates
-from .criteria.verdicts import Verdict as Verdict
 from .dynamics.confirm.confirmation import Confirmation as Confirmation
 from .dynamics.confirm.confirmation import confirm as confirm
 from .dynamics.divergence import precision_drift as precision_drift
@@ -27,8 +22,6 @@ from .errors import OptionError as OptionError
 from .forecasting.behaviours import Behaviour as Behaviour
 from .forecasting.one_game import Forecast as Forecast
 from .forecasting.one_game import forecast as forecast
-from .formats.adapters import as_game as as_game
-from .formats.reading import load as load
 from .games.decomposition import decompose as decompose
 from .games.decomposition import find_potential as find_potential
 from .games.game import Game as Game
@@ -39,26 +32,33 @@ from .games.volume import volume_rate as volume_rate
 from .measure.estimation import estimate_measure as estimate_measure
 from .outlook.one_game import core as core
 from .outlook.outlooks import Outlook as Outlook
-from .reporting.explanations.answers import explain as explain
-from .reporting.pages.report import report as report
-from .reporting.plots.figures import save_figure as save_figure
-from .reporting.plots.orbit_plots import plot_cloud as plot_cloud
-from .reporting.plots.orbit_plots import plot_orbit as plot_orbit
-from .reporting.plots.overview import overview_figure as overview_figure
-from .reporting.plots.play_plots import plot_nash_gap as plot_nash_gap
-from .reporting.plots.play_plots import plot_regret as plot_regret
-from .reporting.plots.play_plots import plot_strategies as plot_strategies
-from .reporting.plots.sign_map import plot_sign_map as plot_sign_map
-from .reporting.plots.sweeps.bifurcation import plot_bifurcation as plot_bifurcation
-from .reporting.plots.sweeps.phases import plot_phases as plot_phases
-from .reporting.plots.time_plots import plot_divergence as plot_divergence
-from .reporting.plots.time_plots import plot_exponents as plot_exponents
-from .reporting.plots.time_plots import plot_log_volume as plot_log_volume
-from .reporting.study.studies import Study as Study
-from .reporting.study.studies import study as study
+from .plots.figures import save_figure as save_figure
+from .plots.orbit_plots import plot_cloud as plot_cloud
+from .plots.orbit_plots import plot_orbit as plot_orbit
+from .plots.overview import overview_figure as overview_figure
+from .plots.play_plots import plot_nash_gap as plot_nash_gap
+from .plots.play_plots import plot_regret as plot_regret
+from .plots.play_plots import plot_strategies as plot_strategies
+from .plots.sign_map import plot_sign_map as plot_sign_map
+from .plots.sweeps.bifurcation import plot_bifurcation as plot_bifurcation
+from .plots.sweeps.phases import plot_phases as plot_phases
+from .plots.time_plots import plot_divergence as plot_divergence
+from .plots.time_plots import plot_exponents as plot_exponents
+from .plots.time_plots import plot_log_volume as plot_log_volume
+from .readers.adapters import as_game as as_game
+from .readers.reading import load as load
+from .reports.explanations.answers import explain as explain
+from .reports.pages.report import report as report
+from .reports.study.studies import Study as Study
+from .reports.study.studies import study as study
 from .robustness.critical_delta import critical_delta as critical_delta
 from .robustness.critical_margin import critical_margin as critical_margin
 from .robustness.escape import escape as escape
 from .robustness.resampling import resample as resample
+from .verdict.certify import Result as Result
+from .verdict.certify import certify as certify
+from .verdict.paper.distance import trivial_distance as trivial_distance
+from .verdict.paper.domination import dominates as dominates
+from .verdict.verdicts import Verdict as Verdict
 
 __version__: str

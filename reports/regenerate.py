@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from classify.criteria.verdicts import RULES
 from classify.measure.grids import Grid
 from classify.measure.sampler import Sampler
 from classify.measure.tables import Tables, estimates, tabulate, take_census
-from classify.reporting.study.files import read_tables, write_study
-from classify.reporting.study.lines import print_estimates
+from classify.reports.study.files import read_tables, write_study
+from classify.reports.study.lines import print_estimates
+from classify.verdict.verdicts import RULES
 
 HERE, SEED = Path(__file__).parent, 0
 BOTH_DISTRIBUTIONS = ("uniform", "gaussian")

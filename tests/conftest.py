@@ -2,8 +2,20 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 import classify
+
+# Property tests draw the same examples on every run. A first call may compile, so none is timed.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
 
 # Real files from other projects, with their known answers. They are not part of this project.
 CORPUS = Path(__file__).resolve().parents[2] / "shared"

@@ -14,19 +14,18 @@ from classify.caching import cached_property
 
 PACKAGE = Path(classify.__file__).parent
 LAYERS = [
-    {"__version__", "errors", "options", "files", "caching", "notebook", "words", "compiled"},
+    {"__version__", "errors", "options", "files", "caching", "notebook", "words", "stopping"},
+    {"compiled"},
     {"games"},
-    {"formats"},
-    {"criteria"},
-    {"certificates"},
-    {"api"},
+    {"readers"},
+    {"verdict", "certificates"},
     {"outlook"},
     {"dynamics"},
+    {"shadowing"},
     {"forecasting"},
     {"robustness"},
     {"batch"},
-    {"measure"},
-    {"reporting"},
+    {"measure", "plots", "reports"},
     {"cli", "__init__", "__main__"},
 ]
 HEAVY = {"numba", "pandas", "pyarrow", "scipy", "matplotlib", "cvxpy", "dask"}

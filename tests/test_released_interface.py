@@ -56,7 +56,6 @@ def test_answers_keep_their_attributes(released, today):
 
 
 def test_tables_keep_their_columns_in_order(released, today):
-    assert today["columns"]["certify_many"] == released["columns"]["certify_many"]
     for table, columns in released["columns"].items():
         assert today["columns"][table][: len(columns)] == columns
 

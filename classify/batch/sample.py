@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from classify.api import Result, certify_with
 from classify.batch.execution.executors import ordered_map
 from classify.batch.output.rows import MISSING, Rows
 from classify.caching import cached_property
 from classify.certificates.certificate import game_record
-from classify.criteria.settings import Settings
-from classify.criteria.verdicts import UNDECIDED
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
+from classify.verdict.certify import Result, certify_with
+from classify.verdict.settings import Settings
+from classify.verdict.verdicts import UNDECIDED
 
 if TYPE_CHECKING:
     from classify.dynamics.confirm.confirmation import Confirmation

@@ -15,9 +15,9 @@ from classify.batch.output.frames import FrameBuilder
 from classify.batch.questions.forecasts import ForecastQuestion
 from classify.errors import InputError, OptionError
 from classify.forecasting.settings import ForecastSettings, check_forecast_settings
-from classify.formats.adapters import as_game
 from classify.games.graphical import AnyGame
 from classify.games.stack import Unreadable
+from classify.readers.adapters import as_game
 
 OPTIONS = tuple(inspect.signature(check_forecast_settings).parameters)
 MOST_POINTS = 10**6

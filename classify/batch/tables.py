@@ -14,10 +14,10 @@ from classify.batch.output.rows import Rows
 from classify.batch.questions.forecasts import ForecastQuestion
 from classify.batch.questions.question import Question
 from classify.batch.questions.verdicts import VerdictQuestion
-from classify.criteria.settings import DEFAULT_BUDGET, check_settings
 from classify.files import PathLike
 from classify.forecasting.settings import DEFAULT_STARTS, check_forecast_settings
 from classify.games.region import Delta
+from classify.verdict.settings import DEFAULT_BUDGET, check_settings
 
 
 def certify_many(

@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 
 from classify.certificates.checker import FORMAT
-from classify.criteria.cascade.driver import decide_stack
-from classify.criteria.cascade.proofs import all_proofs, step_proof
-from classify.criteria.decisions import Columns, Decision, Proof
-from classify.criteria.methods.corners import opposite_corners
-from classify.criteria.settings import Problem, Settings, as_decimal, problem_for, short_below
-from classify.criteria.verdicts import CORNERS, INDEFINITE, NONE, UNDECIDED, VERDICTS
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.numbers import LARGEST, SMALLEST, Floats, as_floats
 from classify.games.stack import Stack
+from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.cascade.proofs import all_proofs, step_proof
+from classify.verdict.decisions import Columns, Decision, Proof
+from classify.verdict.methods.corners import opposite_corners
+from classify.verdict.settings import Problem, Settings, as_decimal, problem_for, short_below
+from classify.verdict.verdicts import CORNERS, INDEFINITE, NONE, UNDECIDED, VERDICTS
 
 
 @dataclass(frozen=True, repr=False)

@@ -86,7 +86,7 @@ def _parsed(certificate: Any) -> Any:
 
 def _same_game(proven: checker.Game, game: Any) -> bool:
     from classify.certificates.certificate import game_record, to_text
-    from classify.formats.adapters import as_game
+    from classify.readers.adapters import as_game
 
     given = checker.read_game(json.loads(to_text(game_record(as_game(game)))))
     return sorted(given.blocks) == sorted(proven.blocks)

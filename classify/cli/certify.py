@@ -38,9 +38,9 @@ def certify(
     from classify.batch.questions.verdicts import VerdictQuestion
     from classify.batch.sample import Sampling
     from classify.cli.batches.verdicts import CertifyCommand
-    from classify.criteria.settings import DEFAULT_BUDGET, check_settings
-    from classify.formats.options import ReadOptions
     from classify.options import whole_number
+    from classify.readers.options import ReadOptions
+    from classify.verdict.settings import DEFAULT_BUDGET, check_settings
 
     budget = DEFAULT_BUDGET if budget is None else budget
     task = Task(

@@ -75,9 +75,9 @@ def forecast(
     from classify.cli.batches.forecasts import ForecastCommand
     from classify.files import check_output
     from classify.forecasting.settings import check_forecast_settings
-    from classify.formats.options import ReadOptions
     from classify.options import whole_number
-    from classify.reporting.plots.figures import figure_format
+    from classify.plots.figures import figure_format
+    from classify.readers.options import ReadOptions
 
     given: dict[str, list[Any]] = {
         "rule": [name for names in rule or () for name in names.split(",")],

@@ -40,9 +40,9 @@ def generate(
     """Write a seeded data set of random games."""
     from classify.batch.execution.progress import progress_bar
     from classify.errors import OptionError
-    from classify.formats.writing import write_generated
     from classify.games import generators
     from classify.games.shapes import shape_text
+    from classify.readers.writing import write_generated
 
     bounds = {name: value for name, value in (("low", low), ("high", high)) if value is not None}
     games = generators.generate(kind, shape, count, seed, correlation, **bounds)

@@ -21,7 +21,7 @@ from classify.cli.streams import guarded_streams
 from classify.cli.verify import verify
 from classify.errors import ClassifyError, OptionError
 from classify.files import cleaning_up_if_terminated
-from classify.reporting.text import printable
+from classify.reports.text import printable
 
 app = typer.Typer(
     help="Prove whether learning in a game is chaotic, and forecast where it ends.",

@@ -79,8 +79,8 @@ def measure(
     from classify.measure.sampler import Sampler
     from classify.measure.tables import estimates, tabulate, take_census
     from classify.options import whole_number
-    from classify.reporting.study.files import make_folder, write_study
-    from classify.reporting.study.lines import census_lines, print_estimates
+    from classify.reports.study.files import make_folder, write_study
+    from classify.reports.study.lines import census_lines, print_estimates
 
     given = {
         "shapes": shape,

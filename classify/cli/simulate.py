@@ -72,9 +72,9 @@ def simulate(
     from classify.dynamics import simulation
     from classify.dynamics.options import parse_step
     from classify.files import check_output
-    from classify.formats.reading import load
-    from classify.reporting.plots.figures import figure_format, save_figure
-    from classify.reporting.run_files import run_format, write_run
+    from classify.plots.figures import figure_format, save_figure
+    from classify.readers.reading import load
+    from classify.reports.run_files import run_format, write_run
 
     inputs = [path] if second is None else [path, Path(second)]
     if plot is not None:
@@ -103,7 +103,7 @@ def simulate(
     if output is not None:
         write_run(run, output)
     if plot is not None:
-        from classify.reporting.plots.overview import overview_figure
+        from classify.plots.overview import overview_figure
 
         save_figure(overview_figure(run), plot)
     print(run)

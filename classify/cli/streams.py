@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from classify.files import named_in_errors
-from classify.reporting.text import printable
+from classify.reports.text import printable
 
 
 class _Guarded:

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classify.dynamics.engine.field import Array
-from classify.dynamics.engine.recording import Recorder
 from classify.dynamics.profiles import centred
+from classify.dynamics.recording import Recorder
 from classify.dynamics.run import Run, require_run
 from classify.errors import OptionError
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.options import whole_number
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.field import Array, Field
+from classify.dynamics.engine.field import Field
 from classify.dynamics.engine.orbits import step_operations, step_parameters
-from classify.dynamics.engine.recording import Recorder
 from classify.dynamics.engine.system import SUBSTEPS
 from classify.dynamics.engine.tangent import dimension
 from classify.dynamics.profiles import by_player
+from classify.dynamics.recording import Recorder
 from classify.dynamics.rules import RULES
 from classify.dynamics.rules.rule import Rule
 from classify.dynamics.tables import Tables, TableStack
 from classify.games.learning import Learning
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.games.volume import float_rates
 
 # A replay holds this many numbers at a time.

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from classify.dynamics.engine.field import Array
 from classify.dynamics.profiles import flat_profile
 from classify.dynamics.rules import RULES
 from classify.dynamics.tables import TableStack
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.games.learning import Learning
-from classify.games.numbers import Floats, exact
+from classify.games.numbers import Array, Floats, exact
 from classify.games.regularizers import ENTROPY, parse_regularizer
 from classify.games.volume import read_profile
 from classify.options import one_of, whole_number

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from classify.dynamics.engine.field import Array
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.games.region import Profile, Region
 
 # A start on the region's edge may come back from the dual space a rounding below it.

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.field import Array
 from classify.dynamics.learner import Learner
 from classify.dynamics.options import Step
 from classify.dynamics.profiles import by_player, max_by_player, shortfalls, sum_by_player
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
 from classify.games.graphical import AnyGame, GraphicalGame, shape_of
-from classify.games.numbers import Floats, number_text
+from classify.games.numbers import Array, Floats, number_text
 from classify.notebook import html_card
 
 if TYPE_CHECKING:

@@ -24,11 +24,11 @@ from classify.dynamics.rules import RULES
 from classify.dynamics.run import Run
 from classify.dynamics.tables import tables_for
 from classify.errors import ClassifyWarning, OptionError
-from classify.formats.adapters import as_game
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
 from classify.games.region import Delta, Region
 from classify.options import whole_number
+from classify.readers.adapters import as_game
 
 # A step of the tangent map costs the cube of its dimension.
 _DEFAULT_TANGENT_DIMENSION = 128

@@ -7,10 +7,10 @@ from fractions import Fraction
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.field import Array, Field, Players, field_of
+from classify.dynamics.engine.field import Field, Players, field_of
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
-from classify.games.numbers import SMALLEST, Exacts, Floats
+from classify.games.numbers import SMALLEST, Array, Exacts, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from classify.criteria.verdicts import VERDICTS
-from classify.dynamics.engine.field import Array
 from classify.forecasting.behaviours import BEHAVIOURS, UNCLEAR
 from classify.forecasting.experiments import Experiments
 from classify.forecasting.runs import Observations
 from classify.games.learning import RULE_NAMES
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.outlook.outlooks import OUTLOOKS, REASONS
+from classify.verdict.verdicts import VERDICTS
 
 SHARES = tuple(f"share_{behaviour}" for behaviour in BEHAVIOURS)
 _EXPONENTS = ("exponent", "exponent_low", "exponent_high")

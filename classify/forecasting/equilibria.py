@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classify.dynamics.engine.field import Array
 from classify.dynamics.profiles import max_by_player, shortfalls, sum_by_player
 from classify.dynamics.tables import TableStack
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from classify.dynamics.engine.field import Array
 from classify.dynamics.options import player_steps, refusals
 from classify.dynamics.rules import RULES
 from classify.dynamics.tables import TableStack, table_stack, tables_for
@@ -13,7 +12,7 @@ from classify.errors import OptionError
 from classify.forecasting.settings import ForecastSettings, start_profiles
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
 # The default step changes a log-ratio by at most this much. Any value under 1 meets OMWU's bound
 # in a zero-sum game, and keeps 1 + εu positive for linear MWU.

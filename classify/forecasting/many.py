@@ -8,9 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from classify.criteria.rounding import ordinary
-from classify.criteria.verdicts import VERDICTS
-from classify.dynamics.engine.field import Array
 from classify.dynamics.options import warn_of_mirrored_starts
 from classify.dynamics.profiles import sum_by_player
 from classify.errors import InputError, OptionError
@@ -20,12 +17,14 @@ from classify.forecasting.runs import Observations, observe
 from classify.forecasting.settings import ForecastSettings
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, shape_of
-from classify.games.numbers import Floats, as_floats
+from classify.games.numbers import Array, Floats, as_floats
 from classify.games.shapes import shape_text
 from classify.games.stack import Stack
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.one_game import OutlookResult, prove_outlook
 from classify.outlook.outlooks import OUTLOOKS, REASONS
+from classify.verdict.rounding import ordinary
+from classify.verdict.verdicts import VERDICTS
 
 # Experiments go in groups of about this many payoffs, or numbers observed, to bound memory.
 _GROUP_NUMBERS = 2**21

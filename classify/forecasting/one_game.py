@@ -8,8 +8,6 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate
-from classify.criteria.settings import DEFAULT_BUDGET
-from classify.criteria.verdicts import Verdict
 from classify.dynamics.options import Step
 from classify.dynamics.profiles import by_player
 from classify.dynamics.run import mixture_columns
@@ -25,12 +23,14 @@ from classify.forecasting.settings import (
     check_forecast_settings,
     start_profiles,
 )
-from classify.formats.adapters import as_game
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import Floats
 from classify.notebook import html_card
 from classify.outlook.one_game import OutlookResult, prove_outlook
 from classify.outlook.outlooks import Outlook
+from classify.readers.adapters import as_game
+from classify.verdict.settings import DEFAULT_BUDGET
+from classify.verdict.verdicts import Verdict
 
 if TYPE_CHECKING:
     from pandas import DataFrame

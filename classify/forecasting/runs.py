@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.dynamics.engine.field import Array
 from classify.dynamics.engine.mixtures import duals_of
 from classify.dynamics.engine.orbits import start_orbits, step_operations, step_parameters
 from classify.dynamics.engine.system import SUBSTEPS
@@ -24,7 +23,7 @@ from classify.forecasting.equilibria import Standing
 from classify.forecasting.experiments import Experiments
 from classify.forecasting.stages import run_stage, stage_ends
 from classify.forecasting.watching import HORIZON, SHARE, TOTAL, Watcher
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.games.regularizers import ENTROPY
 
 # A run of no given length stops at a power of two: the most steps that these operations pay for.

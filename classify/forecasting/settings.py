@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from classify.criteria.settings import DEFAULT_BUDGET
 from classify.dynamics.options import Step, check_learning, check_length, check_step, read_start
 from classify.errors import InputError, OptionError
 from classify.games.learning import Learning
 from classify.games.numbers import Floats, exact
 from classify.options import whole_number
+from classify.verdict.settings import DEFAULT_BUDGET
 
 DEFAULT_STARTS = 16
 _MOST_STARTS = 100_000

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.field import Array
 from classify.forecasting.watching import (
     DORMANT,
     GROWTH,
@@ -19,7 +18,7 @@ from classify.forecasting.watching import (
     SWING,
     Watcher,
 )
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
 _FIRST_STAGE, _BLOCKS = 256, 8
 # Student's t at 97.5%, by the number of blocks.

@@ -21,12 +21,11 @@ from classify.compiled.lanes import (
     where_greater,
     work_array,
 )
-from classify.dynamics.engine.field import Array
 from classify.dynamics.engine.orbits import Buffers, Orbits, from_lanes, load, to_lanes
 from classify.dynamics.engine.system import DUAL, MIXTURE, System, evaluate
 from classify.dynamics.engine.tangent import centre_tangents, normalize
 from classify.dynamics.rules.rule import Rule, take_step
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
 # Statistics of each strategy. In the last block: its least and greatest log-ratio, and its
 # log-ratio and probability at the beginning. Then its probability now, and summed over the run.

@@ -38,6 +38,8 @@ class NamedGame:
     position: int | None = None
     # The standard errors of estimated payoffs, shaped like them. None if they are not estimates.
     stderr: Floats | None = None
+    # What was assumed, left out or filled in when the game was read. Every result repeats it.
+    notes: tuple[str, ...] = ()
 
     @property
     def players(self) -> int:

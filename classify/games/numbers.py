@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from classify.errors import InputError
 
+Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Exacts = NDArray[Any]  # Of dtype object: Python integers, or Fractions.
 

@@ -16,7 +16,7 @@ class Stack:
     """Games of one shape in one array, (count, players, n1, ..., nN), of any numeric dtype.
 
     The entries are unchecked: a NaN is an error of its own game only. `position` is the index of
-    the first game in its file or input. `labels` are those of every game.
+    the first game in its file or input. `labels` and `notes` are those of every game.
     """
 
     payoffs: NDArray[Any]
@@ -24,6 +24,7 @@ class Stack:
     position: int = 0
     names: tuple[str | None, ...] | None = None
     labels: Labels | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         shape = self.payoffs.shape
@@ -51,6 +52,7 @@ class Stack:
         name = None if self.names is None else self.names[index]
         game = Game(*self.payoffs[index], name=name, labels=self.labels)
         game.source, game.position = self.source, self.position + index
+        game.notes = self.notes
         return game
 
 

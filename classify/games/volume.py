@@ -7,17 +7,14 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.games.decomposition import strategic_part
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame, require_game
-from classify.games.numbers import Exacts, Floats, as_fractions, exact, nearest_float
+from classify.games.numbers import Array, Exacts, Floats, as_fractions, exact, nearest_float
 from classify.games.region import Profile
 from classify.games.regularizers import parse_regularizer
-
-Array = NDArray[Any]
 
 _SUM_SLACK = Fraction(1, 10**6)
 

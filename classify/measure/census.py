@@ -12,8 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from classify.criteria.cascade.driver import decide_stack
-from classify.criteria.verdicts import UNDECIDED
 from classify.errors import InputError
 from classify.forecasting.behaviours import BEHAVIOURS
 from classify.forecasting.columns import Columns
@@ -26,6 +24,8 @@ from classify.measure.intervals import binomial_interval
 from classify.measure.sampler import Sampler
 from classify.measure.tallies import memberships
 from classify.outlook.outlooks import OUTLOOKS
+from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.verdicts import UNDECIDED
 
 # `not-chaotic` has the games with any other verdict than chaotic for the rule, or undecided.
 GROUPS = ("all", "not-chaotic", "chaotic", "paper")

@@ -7,11 +7,16 @@ import math
 
 import numpy as np
 
-from classify.criteria.bounds.costs import root_work
-from classify.criteria.cascade.driver import decide_in_floats
-from classify.criteria.decisions import Codes, Columns
-from classify.criteria.paper.cycles import karp_work
-from classify.criteria.verdicts import (
+from classify.games.numbers import Floats
+from classify.games.regularizers import ENTROPY
+from classify.measure.ensembles import Ensemble
+from classify.outlook import outlooks
+from classify.outlook.work import most_vertices
+from classify.verdict.bounds.costs import root_work
+from classify.verdict.cascade.float_pass import decide_in_floats
+from classify.verdict.decisions import Codes, Columns
+from classify.verdict.paper.cycles import karp_work
+from classify.verdict.verdicts import (
     CURVED_SUBDIVISION,
     PAYMENT,
     SEMIDEFINITE,
@@ -19,11 +24,6 @@ from classify.criteria.verdicts import (
     UNDECIDED,
     WITNESS_SEARCH,
 )
-from classify.games.numbers import Floats
-from classify.games.regularizers import ENTROPY
-from classify.measure.ensembles import Ensemble
-from classify.outlook import outlooks
-from classify.outlook.work import most_vertices
 
 # Roughly where floats can no longer decide a game, and exact arithmetic takes over.
 _LEAST_DELTA, _LEAST_DECORRELATION = 1e-20, 1e-10

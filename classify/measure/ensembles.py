@@ -6,8 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from classify.criteria.settings import DEFAULT_BUDGET, Problem, Settings, problem_for
-from classify.criteria.verdicts import RULES
 from classify.forecasting.settings import ForecastSettings, check_forecast_settings
 from classify.games.numbers import Floats, number_text
 from classify.games.region import Delta, Region, parse_delta
@@ -16,6 +14,8 @@ from classify.games.shapes import parse_shape, shape_text
 from classify.measure.distributions import Distribution
 from classify.measure.estimators.laws import CellLaw
 from classify.options import one_of, whole_number
+from classify.verdict.settings import DEFAULT_BUDGET, Problem, Settings, problem_for
+from classify.verdict.verdicts import RULES
 
 # Families of games by what `certify` proves of them, and by what `forecast` does.
 VERDICT_FAMILIES = ("domination", "lp", "paper", "chaotic")

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from classify.batch.execution.cluster import connected
-from classify.criteria.settings import DEFAULT_BUDGET
 from classify.errors import ClassifyWarning
 from classify.games.region import Delta
 from classify.measure.distributions import Draw, parse_distribution
@@ -15,6 +14,7 @@ from classify.measure.estimate import Estimate
 from classify.measure.intervals import Interval
 from classify.measure.sampler import Sampler
 from classify.options import one_of
+from classify.verdict.settings import DEFAULT_BUDGET
 
 
 def estimate_measure(

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from classify.criteria.settings import DEFAULT_BUDGET
 from classify.errors import OptionError
 from classify.games.region import Delta
 from classify.measure.distributions import Distribution, Draw, parse_distribution
@@ -16,6 +15,7 @@ from classify.measure.ensembles import (
     check_ensemble,
 )
 from classify.options import one_of
+from classify.verdict.settings import DEFAULT_BUDGET
 
 # What one estimate is about: an ensemble and a family.
 Point = tuple[Ensemble, str]

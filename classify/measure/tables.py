@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from classify.api import certify_with
 from classify.dynamics.confirm.confirmation import Status, confirm
 from classify.games.game import Game
 from classify.measure import census
@@ -18,6 +17,7 @@ from classify.measure.estimation import in_base_ten, make_estimate
 from classify.measure.grids import Point
 from classify.measure.intervals import share_interval
 from classify.measure.sampler import Sampler
+from classify.verdict.certify import certify_with
 
 # Version 1 has no column `regularizer`, no outlooks and no census.
 FORMAT_VERSION = 2

@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from classify.criteria.cascade.driver import decide_stack
-from classify.criteria.decisions import Columns
-from classify.criteria.verdicts import RULES, UNDECIDED
 from classify.forecasting.experiments import plan_experiments
 from classify.games.numbers import Floats
 from classify.games.stack import Stack
@@ -23,6 +20,9 @@ from classify.measure.ensembles import (
 from classify.outlook.cases import Flags
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.outlooks import OUTLOOKS, UNPROVEN
+from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.decisions import Columns
+from classify.verdict.verdicts import RULES, UNDECIDED
 
 _MEMBERS_KEPT = 8
 

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.criteria.rounding import ordinary
 from classify.games.decomposition import require_bimatrix
 from classify.games.graphical import AnyGame
 from classify.games.numbers import Exacts, Floats
+from classify.verdict.rounding import ordinary
 
 Flags = NDArray[np.bool_]
 # Each player's remaining strategies, counted from 0.

@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.criteria.cascade.driver import decide_stack
-from classify.criteria.decisions import Codes
-from classify.criteria.settings import DEFAULT_BUDGET, Settings
-from classify.criteria.verdicts import NONE
 from classify.errors import InputError
 from classify.games.game import Game
 from classify.games.learning import Learning
@@ -25,6 +21,10 @@ from classify.outlook.kernels.dominance import COMPLETE, UNSURE
 from classify.outlook.methods import OUTLOOK_OF, Method, find_reasons
 from classify.outlook.one_game import exact_case
 from classify.outlook.proofs.elimination import eliminate_exactly, eliminate_in_floats
+from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.decisions import Codes
+from classify.verdict.settings import DEFAULT_BUDGET, Settings
+from classify.verdict.verdicts import NONE
 
 
 class OutlookColumns(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from classify.compiled.kernel import read_only
-from classify.criteria.rounding import largest_entry, scaled
 from classify.games.numbers import Exacts
 from classify.outlook.kernels.simplex import optimal_basis
 from classify.outlook.work import Work
+from classify.verdict.rounding import largest_entry, scaled
 
 # Up to this many payoffs, exact pivots are quicker than a guess in floats and its check.
 _MOST_PIVOTED_ENTRIES = 100

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.criteria.decisions import Codes, Proof
 from classify.games.learning import Learning
 from classify.outlook import outlooks as words
 from classify.outlook.cases import Case, Cases, Flags
@@ -19,6 +18,7 @@ from classify.outlook.proofs import (
     zero_sum,
 )
 from classify.outlook.work import Obstacle
+from classify.verdict.decisions import Codes, Proof
 
 # These rules add payoffs up, so a strategy that keeps earning less falls ever further behind.
 _ADDITIVE_RULES = ("mwu", "omwu", "alternating", "extragradient", "replicator")

@@ -11,13 +11,7 @@ import numpy as np
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, game_record, to_text
 from classify.certificates.checker import OUTLOOK_FORMAT
-from classify.criteria.cascade.driver import decide
-from classify.criteria.cascade.graphical import plain_form
-from classify.criteria.decisions import Proof
-from classify.criteria.settings import DEFAULT_BUDGET, Settings
-from classify.criteria.verdicts import VERDICTS, Verdict
 from classify.errors import OptionError
-from classify.formats.adapters import as_game
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
@@ -31,6 +25,12 @@ from classify.outlook.methods import METHOD_OF, METHODS, OUTLOOK_OF, Method, fin
 from classify.outlook.outlooks import OUTLOOKS, REASONS, Outlook
 from classify.outlook.proofs import nondegeneracy
 from classify.outlook.proofs.elimination import eliminate_exactly, eliminate_in_floats, restricted
+from classify.readers.adapters import as_game
+from classify.verdict.cascade.driver import decide
+from classify.verdict.cascade.graphical import plain_form
+from classify.verdict.decisions import Proof
+from classify.verdict.settings import DEFAULT_BUDGET, Settings
+from classify.verdict.verdicts import VERDICTS, Verdict
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from classify.criteria.cascade.driver import decide
-from classify.criteria.cascade.exact_case import ExactCase
-from classify.criteria.cascade.exact_pass import run_methods
-from classify.criteria.cascade.graphical import plain_form
-from classify.criteria.settings import DEFAULT_BUDGET, Settings, entropy_problem, short_below
-from classify.criteria.verdicts import (
+from classify.games.graphical import AnyGame
+from classify.games.region import Region
+from classify.options import whole_number
+from classify.readers.adapters import as_game
+from classify.verdict.cascade.driver import decide
+from classify.verdict.cascade.exact_case import ExactCase
+from classify.verdict.cascade.exact_pass import run_methods
+from classify.verdict.cascade.graphical import plain_form
+from classify.verdict.settings import DEFAULT_BUDGET, Settings, entropy_problem, short_below
+from classify.verdict.verdicts import (
     INDEFINITE,
     NEUTRAL,
     NONE,
@@ -19,10 +23,6 @@ from classify.criteria.verdicts import (
     VERDICTS,
     Verdict,
 )
-from classify.formats.adapters import as_game
-from classify.games.graphical import AnyGame
-from classify.games.region import Region
-from classify.options import whole_number
 
 _HALVINGS = 24
 # An undecided δ spends the whole budget, so each end of the bracket tries only a few.

@@ -13,20 +13,20 @@ from typing import Any
 
 import numpy as np
 
-from classify.api import certify_with
-from classify.criteria.bounds.bernstein import MAX_DEPTH
-from classify.criteria.bounds.corners import corner_values
-from classify.criteria.bounds.costs import most_cells
-from classify.criteria.bounds.subdivision import PROVEN, subdivide
-from classify.criteria.rounding import DIFFERENCE_ERROR
-from classify.criteria.scaled_game import Block, ScaledGame
-from classify.criteria.settings import DEFAULT_BUDGET, check_settings, short_below
-from classify.criteria.verdicts import Verdict
-from classify.formats.adapters import as_game
 from classify.games.decomposition import require_bimatrix
 from classify.games.numbers import ROUNDOFF, Floats, float_below
 from classify.games.region import Delta, Profile, Region
 from classify.games.volume import over_common_denominator, weighted_rate
+from classify.readers.adapters import as_game
+from classify.verdict.bounds.bernstein import MAX_DEPTH
+from classify.verdict.bounds.corners import corner_values
+from classify.verdict.bounds.costs import most_cells
+from classify.verdict.bounds.subdivision import PROVEN, subdivide
+from classify.verdict.certify import certify_with
+from classify.verdict.rounding import DIFFERENCE_ERROR
+from classify.verdict.scaled_game import Block, ScaledGame
+from classify.verdict.settings import DEFAULT_BUDGET, check_settings, short_below
+from classify.verdict.verdicts import Verdict
 
 _SIGNS = {Verdict.MWU_CHAOTIC: 1, Verdict.OMWU_CHAOTIC: -1}
 # A search stops once its two ends are within this ratio.

@@ -7,14 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.criteria.cascade.driver import decide_stack
-from classify.criteria.cascade.graphical import plain_form
-from classify.criteria.settings import DEFAULT_BUDGET, check_settings
-from classify.criteria.verdicts import VERDICTS
 from classify.errors import InputError, OptionError
 from classify.forecasting.many import forecast_stack
 from classify.forecasting.settings import ForecastSettings, check_forecast_settings
-from classify.formats.adapters import as_game
 from classify.games.game import Game, checked_stderr
 from classify.games.numbers import LARGEST, Exacts, Floats
 from classify.games.region import Delta
@@ -22,6 +17,11 @@ from classify.games.stack import Stack
 from classify.games.volume import strategic_floats
 from classify.options import whole_number
 from classify.outlook.outlooks import OUTLOOKS
+from classify.readers.adapters import as_game
+from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.cascade.graphical import plain_form
+from classify.verdict.settings import DEFAULT_BUDGET, check_settings
+from classify.verdict.verdicts import VERDICTS
 
 _CHUNK_PAYOFFS = 2**18
 

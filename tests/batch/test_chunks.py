@@ -14,9 +14,9 @@ from classify.batch.execution.work import Task, answer_chunk
 from classify.batch.input.parts import START, GeneratedRange, game_count
 from classify.batch.input.sources import source_for
 from classify.batch.questions.verdicts import VerdictQuestion
-from classify.criteria.settings import check_settings
-from classify.formats.counting import likely_games
 from classify.games.stack import Stack
+from classify.readers.counting import likely_games
+from classify.verdict.settings import check_settings
 
 
 def new_sizer():

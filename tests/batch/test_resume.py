@@ -22,7 +22,7 @@ from classify import certify_many, certify_to
 from classify.batch.input import fingerprints
 from classify.batch.output import partial_output
 from classify.batch.questions import verdicts
-from classify.formats.writing import write_generated
+from classify.readers.writing import write_generated
 
 GAMES = classify.generate("gaussian", (2, 3), 150, correlation=-0.5)
 

@@ -175,7 +175,7 @@ def test_the_report_agrees_with_the_table(run):
 
 def test_rates_are_binned_by_their_logarithms(run, monkeypatch):
     seen = []
-    drawing = "classify.reporting.pages.verdict_page.histogram"
+    drawing = "classify.reports.pages.verdict_page.histogram"
     monkeypatch.setattr(drawing, lambda summary, *_: seen.append(summary))
     run(save("in.npz", "gaussian", "2x2", 200), "--report", "page.html")
     table = classify.certify_many("in.npz")

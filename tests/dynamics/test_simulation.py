@@ -15,8 +15,7 @@ from plain_learning import (
 
 import classify
 from classify import Game, GraphicalGame
-from classify.dynamics import learner
-from classify.dynamics.engine import recording
+from classify.dynamics import learner, recording
 
 RULES = ["mwu", "omwu"]
 REGULARIZERS = ["entropy", "euclidean", "log-barrier", "tsallis", "tsallis:0.9"]

@@ -9,7 +9,7 @@ from scipy import stats
 
 import classify
 from classify import Study, study
-from classify.reporting.study.census_tables import percent, where
+from classify.reports.study.census_tables import percent, where
 
 REPORTS = Path(__file__).parents[2] / "reports"
 

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 from classify import OptionError, estimate_measure
 from classify.cli.main import app
 from classify.measure.notation import power_text
-from classify.reporting.pages.html import render_page
-from classify.reporting.study.files import read_tables
-from classify.reporting.study.report import make_report
+from classify.reports.pages.html import render_page
+from classify.reports.study.files import read_tables
+from classify.reports.study.report import make_report
 
 REPORTS = Path(__file__).parents[2] / "reports"
 

@@ -9,13 +9,13 @@ import outlook_oracle as oracle
 import pytest
 
 from classify import Game, GraphicalGame, certify, verify
-from classify.criteria.verdicts import VERDICTS
 from classify.games.learning import Learning
 from classify.games.regularizers import parse_regularizer
 from classify.outlook.cases import as_survivors
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.one_game import prove_outlook
 from classify.outlook.outlooks import OUTLOOKS, REASONS
+from classify.verdict.verdicts import VERDICTS
 
 
 def prove(game, learning=None, step=0.1):

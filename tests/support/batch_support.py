@@ -17,11 +17,11 @@ import pytest
 
 import classify
 from classify import forecast
-from classify.api import FIELDS
 from classify.batch.execution import chunks
 from classify.batch.output import checkpoints
 from classify.batch.questions.forecasts import ForecastQuestion
 from classify.cli.main import main
+from classify.verdict.certify import FIELDS
 
 DATA = Path(__file__).parents[2] / "data"
 COMMAND = [sys.executable, "-m", "classify", "certify"]

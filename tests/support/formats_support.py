@@ -6,7 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from classify import ClassifyWarning
-from classify.formats.reading import ReadOptions, read_entries
+from classify.readers.options import ReadOptions
+from classify.readers.reading import read_entries
 
 # One game, not square and without ties, which the tests write in every format.
 A = [["1.5", "-2.25", "1200"], ["0.125", "4", "-6.5"]]

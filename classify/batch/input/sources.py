@@ -20,15 +20,16 @@ from classify.batch.input.parts import (
 )
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.files import PathLike
-from classify.formats.adapters import as_game
-from classify.formats.arrays import games_a_stack
-from classify.formats.counting import likely_games
-from classify.formats.folders import parts_of
-from classify.formats.reading import ReadOptions, find_files, read_entries
 from classify.games.game import Game, NamedGame
 from classify.games.generators import Generated
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.stack import Entry, Stack, Unreadable
+from classify.readers.adapters import as_game
+from classify.readers.arrays import games_a_stack
+from classify.readers.counting import likely_games
+from classify.readers.folders import find_files, parts_of
+from classify.readers.options import ReadOptions
+from classify.readers.reading import read_entries
 
 _SMALLEST_STACK, _LARGEST_STACK = 64, 2048
 _EXPECTED = (

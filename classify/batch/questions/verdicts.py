@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from classify.api import FIELDS, Result, certify_with
 from classify.batch.output.rows import ColumnType, Schema
 from classify.batch.questions.question import Answers, Question
 from classify.certificates.certificate import certify_stack
-from classify.criteria.cascade.driver import decide_stack
-from classify.criteria.decisions import exponent_bound
-from classify.criteria.settings import Settings, problem_for
-from classify.criteria.verdicts import METHODS, RULES, VERDICTS
 from classify.games.graphical import AnyGame
 from classify.games.stack import Stack
+from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.certify import FIELDS, Result, certify_with
+from classify.verdict.decisions import exponent_bound
+from classify.verdict.settings import Settings, problem_for
+from classify.verdict.verdicts import METHODS, RULES, VERDICTS
 
 _TYPES: dict[str, ColumnType] = {
     "regularizer": "text",

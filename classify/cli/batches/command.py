@@ -27,8 +27,8 @@ from classify.errors import InputError, OptionError
 from classify.games.graphical import AnyGame
 from classify.games.stack import Unreadable
 from classify.options import one_of
-from classify.reporting.batches.listing import Row
-from classify.reporting.text import counted, printable
+from classify.reports.batches.listing import Row
+from classify.reports.text import counted, printable
 
 
 def checked_layout(layout: str | None, output: Path | None) -> str | None:

@@ -16,7 +16,7 @@ from classify.errors import OptionError
 from classify.forecasting.one_game import Forecast, forecast_with
 from classify.forecasting.settings import ForecastSettings, start_profiles
 from classify.games.graphical import AnyGame
-from classify.reporting.batches import forecasts, listing
+from classify.reports.batches import forecasts, listing
 
 _MOST_DRAWN_STEPS = 20_000
 
@@ -49,8 +49,8 @@ class ForecastCommand(BatchCommand):
 
     def follow_up(self, summary: Summary, jobs: int, client: Any, progress: bool) -> bool:
         if self.plot is not None:
-            from classify.reporting.plots.figures import save_figure
-            from classify.reporting.plots.overview import overview_figure
+            from classify.plots.figures import save_figure
+            from classify.plots.overview import overview_figure
 
             found = self._results[0]
             run = _first_run(found, self._settings)
@@ -59,7 +59,7 @@ class ForecastCommand(BatchCommand):
         return True
 
     def explain(self, result: Forecast) -> Iterator[str]:
-        from classify.reporting.explanations.answers import explain
+        from classify.reports.explanations.answers import explain
 
         yield explain(result)
 
@@ -73,8 +73,8 @@ class ForecastCommand(BatchCommand):
         return summary.games - summary.errors - summary.count(outlook="unproven")
 
     def write_page(self, path: Path, summary: Summary) -> None:
-        from classify.reporting.pages.batch_page import Origin
-        from classify.reporting.pages.forecast_page import write_forecast_page
+        from classify.reports.pages.batch_page import Origin
+        from classify.reports.pages.forecast_page import write_forecast_page
 
         origin = Origin.of_files(self.source, self.task.digits, self._settings.budget)
         write_forecast_page(path, summary, origin, self._learning)

@@ -18,8 +18,8 @@ from classify.errors import InputError, OptionError
 from classify.files import atomic
 from classify.games.graphical import AnyGame
 from classify.games.stack import Stack, Unreadable
-from classify.reporting.batches.forecasts import sweep_lines
-from classify.reporting.text import counted
+from classify.reports.batches.forecasts import sweep_lines
+from classify.reports.text import counted
 
 
 def run_sweep(
@@ -67,8 +67,8 @@ def run_sweep(
         tell(["error: and more; see the error column of -o or --format csv"])
     tell(written)
     if plot is not None and not isinstance(games[0], Unreadable):
-        from classify.reporting.plots.figures import save_figure
-        from classify.reporting.plots.sweeps.figure import sweep_figure
+        from classify.plots.figures import save_figure
+        from classify.plots.sweeps.figure import sweep_figure
 
         save_figure(sweep_figure(table, games[0]), plot)
         tell([f"wrote the picture to {plot}"])

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-from classify.api import Result
 from classify.batch.execution.progress import progress_bar
 from classify.batch.output.summary import Summary
 from classify.batch.questions.verdicts import VerdictQuestion
 from classify.batch.sample import Checked, confirmations
 from classify.cli.batches.command import BatchCommand
-from classify.criteria.settings import Settings, problem_for
 from classify.games.graphical import AnyGame
-from classify.reporting.batches import listing, verdicts
+from classify.reports.batches import listing, verdicts
+from classify.verdict.certify import Result
+from classify.verdict.settings import Settings, problem_for
 
 
 @dataclass
@@ -29,7 +29,7 @@ class CertifyCommand(BatchCommand):
             problem_for(game.shape, self._settings)
 
     def explain(self, result: Result) -> Iterator[str]:
-        from classify.reporting.explanations.answers import explain
+        from classify.reports.explanations.answers import explain
 
         yield explain(result)
         for _, confirmation in self._checked:
@@ -59,8 +59,8 @@ class CertifyCommand(BatchCommand):
 
     def write_page(self, path: Path, summary: Summary) -> None:
         from classify.games.numbers import number_text
-        from classify.reporting.pages.batch_page import Origin
-        from classify.reporting.pages.verdict_page import write_verdict_page
+        from classify.reports.pages.batch_page import Origin
+        from classify.reports.pages.verdict_page import write_verdict_page
 
         settings = self._settings
         write_verdict_page(

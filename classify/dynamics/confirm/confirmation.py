@@ -7,8 +7,6 @@ from itertools import groupby
 
 import numpy as np
 
-from classify.api import Result
-from classify.criteria.verdicts import Verdict
 from classify.dynamics.confirm.probes import SHORTEST_STAY, Claim, Probe, VolumeMeter
 from classify.dynamics.engine.tangent import dimension
 from classify.dynamics.profiles import flat_profile, random_corners, random_start
@@ -18,6 +16,8 @@ from classify.games.region import Profile, Region
 from classify.games.regularizers import parse_regularizer
 from classify.games.volume import exact_rate
 from classify.options import whole_number
+from classify.verdict.certify import Result
+from classify.verdict.verdicts import Verdict
 from classify.words import Word
 
 _LARGEST_DIMENSION = 500

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.compiled.kernel import inlined, kernel_without_allocation
 from classify.compiled.lanes import multiply_add
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
-Array = NDArray[Any]
 Players = tuple[int, ...]
 
 # Adding a plain 1 would make an index signed.

@@ -11,7 +11,7 @@ import numpy as np
 from classify.compiled.elementary import exp, log, log1p
 from classify.compiled.kernel import helper, inlined
 from classify.compiled.lanes import any_greater, larger, where_greater
-from classify.dynamics.engine.field import Array
+from classify.games.numbers import Array
 
 _MOST_NEWTON_STEPS = 50
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from classify.compiled.kernel import helper
 from classify.compiled.lanes import WIDTH, by_lane, work_array
-from classify.dynamics.engine.field import Array, Field
+from classify.dynamics.engine.field import Field
 from classify.dynamics.engine.system import DUAL, MEMORY_LOSS, SPARE, STEP, SUBSTEPS, System
 from classify.dynamics.rules import RULES
 from classify.dynamics.rules.replicator import substeps_for
 from classify.dynamics.rules.rule import Rule
 from classify.games.learning import Learning
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
 
 class Buffers(NamedTuple):

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from classify.compiled.elementary import exp
 from classify.compiled.kernel import helper, inlined
 from classify.compiled.lanes import larger, multiply_add
-from classify.dynamics.engine.field import Array, Layout, average_term
+from classify.dynamics.engine.field import Layout, average_term
 from classify.dynamics.engine.mixtures import mix
+from classify.games.numbers import Array
 
 # The slots of `state`. DUAL is p, the cumulative payoffs, and PAYOFF is εF. Only DUAL and PREVIOUS
 # last from one step to the next. A rule may ask for more slots, which are numbered from SPARE.

@@ -13,9 +13,8 @@ import numpy as np
 from classify.compiled.elementary import log
 from classify.compiled.kernel import helper, inlined
 from classify.compiled.lanes import WIDTH, multiply_add, square_root, where_greater
-from classify.dynamics.engine.field import Array
 from classify.dynamics.engine.system import DUAL, System, players_of
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 
 # A singular step flattens a vector for good: the logarithm of its length is −∞ from then on.
 _FLAT = 1e-300

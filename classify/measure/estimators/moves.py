@@ -6,19 +6,15 @@ rises by less than `allowed_rise`, an exponential random number.
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.compiled.kernel import kernel
 from classify.compiled.lanes import WIDTH, by_lane
-from classify.criteria.bounds.corners import centre
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.measure.estimators.laws import CellLaw, energy
 from classify.measure.estimators.scores import Score, ScoreSpace, rescore, score_space
-
-Array = NDArray[Any]
+from classify.verdict.bounds.corners import centre
 
 
 @kernel

@@ -11,12 +11,12 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from classify.criteria.paper.cycles import karp_work, solve_stack
 from classify.games.numbers import Floats
 from classify.measure.ensembles import Ensemble
 from classify.measure.estimators.moves import centred_dimension
 from classify.measure.estimators.particles import Plan, Replicate
 from classify.measure.tallies import Tally
+from classify.verdict.paper.cycles import karp_work, solve_stack
 
 _MOST_PAIRS = 10_000
 

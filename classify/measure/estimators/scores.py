@@ -4,17 +4,14 @@ The score is r(Z)/r(K), or the least ‖Z‖/‖K‖ over some points of the reg
 not change it, and multiplying K̃ by a factor divides it by that factor.
 """
 
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from classify.compiled.kernel import helper
 from classify.compiled.lanes import numbers, smaller, work_array
-from classify.criteria.bounds.bernstein import pair_counts, pair_number
-from classify.criteria.bounds.corners import centre, fill_corner_values
-from classify.criteria.paper.cycles import karp_work, radius
-
-Array = NDArray[Any]
+from classify.games.numbers import Array
+from classify.verdict.bounds.bernstein import pair_counts, pair_number
+from classify.verdict.bounds.corners import centre, fill_corner_values
+from classify.verdict.paper.cycles import karp_work, radius
 
 # The points are each player's corners of the region; or those and the midpoints between them.
 RADII, CORNERS, MIDPOINTS = range(3)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.criteria.rounding import CLEAR
 from classify.games.numbers import Floats
 from classify.games.regularizers import ENTROPY
 from classify.measure.costs import verdict_cost
@@ -20,6 +19,7 @@ from classify.measure.estimators.laws import CellLaw, draw_games, redraw_offsets
 from classify.measure.estimators.moves import centred_dimension, move_cells, redraw_scores, rescale
 from classify.measure.estimators.particles import Plan, Population, Replicate, particle_allowance
 from classify.measure.estimators.scores import CORNERS, MIDPOINTS, RADII, Score
+from classify.verdict.rounding import CLEAR
 
 _PILOT_PARTICLES = 192
 _MOST_PARTICLES = 1500

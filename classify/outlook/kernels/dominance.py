@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from classify.compiled.kernel import helper, kernel
-from classify.criteria.rounding import UNDERFLOW
 from classify.games.numbers import ROUNDOFF, Floats
 from classify.outlook.kernels.simplex import (
     EXACT_LIMIT,
@@ -21,6 +20,7 @@ from classify.outlook.kernels.simplex import (
     read_point,
     start_at_origin,
 )
+from classify.verdict.rounding import UNDERFLOW
 
 # How elimination ended in one game.
 COMPLETE, UNSURE, EXHAUSTED = range(3)

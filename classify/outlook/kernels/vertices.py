@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from classify.compiled.kernel import helper
-from classify.criteria.rounding import UNDERFLOW
 from classify.games.numbers import ROUNDOFF, Floats
 from classify.outlook.kernels.simplex import (
     EXACT_LIMIT,
@@ -19,6 +18,7 @@ from classify.outlook.kernels.simplex import (
     read_point,
     start_at_origin,
 )
+from classify.verdict.rounding import UNDERFLOW
 
 
 def vertex_space(n: int, m: int) -> tuple[Any, ...]:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.criteria.decisions import Proof
-from classify.criteria.rounding import GREATEST_SIZE, LEAST_SIZE, SAFE, UNDERFLOW
 from classify.games.decomposition import require_bimatrix
 from classify.games.numbers import ROUNDOFF, Floats
 from classify.outlook.cases import Case, Cases
 from classify.outlook.outlooks import CONTRACTION, LARGE_STEP, OUT_OF_BUDGET, TOO_CLOSE
 from classify.outlook.work import Obstacle, Work, allowance
+from classify.verdict.decisions import Proof
+from classify.verdict.rounding import GREATEST_SIZE, LEAST_SIZE, SAFE, UNDERFLOW
 
 _MOST_EXACT_WORK = 100**3
 

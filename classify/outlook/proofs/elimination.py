@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classify.compiled.kernel import read_only
-from classify.criteria.decisions import Proof
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.numbers import Exacts, Floats
@@ -17,6 +16,7 @@ from classify.outlook.kernels.dominance import eliminate_dominated
 from classify.outlook.outlooks import ABSENT, ELIMINATION
 from classify.outlook.proofs.dominators import dominator
 from classify.outlook.work import Obstacle, Work, allowance, written_weights
+from classify.verdict.decisions import Proof
 
 # For each player of a graphical game, its payoffs against each neighbour, in one whole unit.
 Neighbours = list[dict[int, Exacts]]

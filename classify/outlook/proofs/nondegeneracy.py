@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from classify.compiled.kernel import read_only
-from classify.criteria.decisions import Proof
 from classify.games.numbers import Exacts, Floats
 from classify.outlook.cases import Case, Cases, cores_by_shape, in_whole_numbers
 from classify.outlook.kernels.vertices import vertex_space
@@ -26,6 +25,7 @@ from classify.outlook.outlooks import (
 )
 from classify.outlook.proofs.traps import has_pure_equilibrium
 from classify.outlook.work import Obstacle, most_vertices, written_weights
+from classify.verdict.decisions import Proof
 
 Weights = list[Fraction]
 

@@ -5,9 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from classify.criteria.decisions import Proof
-from classify.criteria.paper.distance import enclose, trivial_distance
-from classify.criteria.rounding import UNDERFLOW, radius_error
 from classify.outlook.cases import Case, Cases
 from classify.outlook.outlooks import (
     LARGE_STEP,
@@ -19,6 +16,9 @@ from classify.outlook.outlooks import (
 from classify.outlook.proofs.contraction import compare_with_limit, row_pair_work
 from classify.outlook.proofs.zero_sum import zero_sum_in_floats, zero_sum_weight
 from classify.outlook.work import Obstacle, Work, allowance
+from classify.verdict.decisions import Proof
+from classify.verdict.paper.distance import enclose, trivial_distance
+from classify.verdict.rounding import UNDERFLOW, radius_error
 
 _LIMIT = Fraction(1, 4)
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.criteria.decisions import Proof
 from classify.games.game import Game
 from classify.outlook.cases import Case, Cases, Flags, Survivors
 from classify.outlook.outlooks import ABSENT, TRAP
 from classify.outlook.proofs.elimination import Neighbours, neighbours_of
 from classify.outlook.work import Obstacle, Work
+from classify.verdict.decisions import Proof
 
 _MOST_LISTED = 100
 _MOST_SWEEPS = 20

@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 
 from classify.compiled.kernel import read_only
-from classify.criteria.decisions import Proof
-from classify.criteria.rounding import product_error
 from classify.games.decomposition import anchored
 from classify.games.numbers import ROUNDOFF, Exacts, Floats
 from classify.outlook.cases import Case, Cases, Flags, cores_by_shape, in_whole_numbers
@@ -23,6 +21,8 @@ from classify.outlook.matrix_games import optimal_strategies, weighted_rows
 from classify.outlook.outlooks import ABSENT, DEGENERATE, NOT_ZERO_SUM, TOO_CLOSE
 from classify.outlook.proofs.traps import has_pure_equilibrium
 from classify.outlook.work import Obstacle, Work, allowance, written_weights
+from classify.verdict.decisions import Proof
+from classify.verdict.rounding import product_error
 
 # Whole payoffs below this size have second differences whose products floats hold exactly.
 _SMALL_WHOLE = 2.0**23

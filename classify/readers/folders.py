@@ -1,0 +1,143 @@
+"""Which files of a folder to read."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from classify.errors import OptionError
+from classify.files import PathLike
+from classify.readers.json_games import GAME_KEYS
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson")
+_TEXTS = (".nfg", ".gam", ".game", ".json", ".csv", ".tsv", ".txt")
+_SUFFIXES = frozenset({*_TEXTS, *JSON_LINES, *WORKBOOKS, ".npy", ".npz", ".parquet"})
+
+_PARTITION = re.compile(r"[^=]+=.*")
+_PART = re.compile(r"part[-._]?\d.*\.parquet")
+_NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|requirements)\b", re.IGNORECASE)
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
+_ANSWERS = {"verdict", "outlook"}
+_KEY = re.compile(r'"(\w+)"\s*:')
+
+
+def find_files(paths: Iterable[PathLike]) -> tuple[list[Path], list[tuple[Path, str]]]:
+    """The files to read, in order, and those skipped in folders, each with the reason.
+
+    A file that is named is always read. Folders are searched to any depth, in sorted order,
+    without their hidden entries. A folder that is one Parquet table counts as a file.
+    """
+    files: list[Path] = []
+    skipped: list[tuple[Path, str]] = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if not os.path.exists(given):
+            raise OptionError(f"there is no file or folder {os.fspath(given)!r}")
+        if not (path := Path(given)).is_dir() or _is_one_table(path):
+            files.append(path)
+            continue
+        for found, reason in _walk(path, set()):
+            if reason is None:
+                files.append(found)
+            else:
+                skipped.append((found, reason))
+    return files, skipped
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, str | None]]:
+    if folder.resolve() in visited:
+        yield folder, "a link to a folder that was already read"
+        return
+    visited.add(folder.resolve())
+    try:
+        children = sorted(folder.iterdir())
+    except OSError:
+        # Reading it reports the failure, as an error and not as a mere skip.
+        yield folder, None
+        return
+    for path in children:
+        if path.name.startswith((".", "~$", "__MACOSX", "__pycache__")):
+            continue
+        if not os.path.isdir(path):
+            yield path, _reason_to_skip(path)
+        elif _is_one_table(path):
+            yield path, _reason_to_skip(parts_of(path)[0])
+        else:
+            yield from _walk(path, visited)
+
+
+def _is_one_table(folder: Path) -> bool:
+    """Whether a folder holds a Parquet table in parts, as pandas, Dask and Spark write it."""
+    try:
+        names = [name for name in os.listdir(folder) if not name.startswith((".", "_"))]
+    except OSError:
+        return False
+    if folder.suffix.lower() != ".parquet" and not all(
+        _PART.fullmatch(name) or (_PARTITION.fullmatch(name) and os.path.isdir(folder / name))
+        for name in names
+    ):
+        return False
+    parts = parts_of(folder)
+    return bool(parts) and all(part.suffix.lower() == ".parquet" for part in parts)
+
+
+def parts_of(path: Path) -> list[Path]:
+    """The files behind a path from `find_files`: itself, or the parts of a Parquet folder."""
+    if not path.is_dir():
+        return [path]
+    parts = [
+        part
+        for part in path.rglob("*")
+        if part.is_file() and not any(name[0] in "._" for name in part.relative_to(path).parts)
+    ]
+    # part-2 comes before part-10.
+    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
+
+
+def _reason_to_skip(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    if _NOTES.match(path.name) and suffix in ("", ".txt", ".md", ".rst"):
+        return "notes, not a game"
+    if suffix in _PICTURES:
+        return "a picture"
+    if suffix == ".log":
+        return "a log; to read it as matches, name it"
+    if suffix not in _SUFFIXES:
+        return "not a game format"
+    if os.path.exists(path) and not os.path.isfile(path):
+        return "not a regular file"
+    try:
+        return _reason_in_content(path, suffix)
+    except (OSError, ValueError, RecursionError):
+        return None  # The reader will say what is wrong with it.
+
+
+def _head(path: Path) -> str:
+    """The ASCII among a file's first bytes, which is all that tells a game from our own output."""
+    with path.open("rb") as stream:
+        return stream.read(2**14).decode("ascii", "ignore").replace("\0", "")
+
+
+def _reason_in_content(path: Path, suffix: str) -> str | None:
+    if suffix == ".parquet":
+        import pyarrow.parquet
+
+        keys = set(pyarrow.parquet.read_schema(path).names)
+    elif suffix in (".csv", ".tsv"):
+        keys = set(re.findall(r"\w+", _head(path).partition("\n")[0]))
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        head = _head(path)
+        keys = set(_KEY.findall(head))
+        # A large certificate's proofs come after its game, beyond the head.
+        if "format" in keys and keys & {"proofs", "game"}:
+            return "a certificate"
+        foreign = not {key.lower() for key in keys} & {*GAME_KEYS, "games", "name", "title"}
+        if foreign and not keys & _ANSWERS and isinstance(json.loads(head), dict):
+            return "JSON that holds no game"
+    elif suffix == ".txt":
+        head = _head(path)
+        return "text with no numbers" if head.strip() and not re.search(r"\d", head) else None
+    else:
+        return None
+    return "a table of results" if "game_name" in keys and keys & _ANSWERS else None

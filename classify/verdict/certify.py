@@ -1,0 +1,152 @@
+"""`certify`, and the `Result` that it gives for one game."""
+
+import math
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any
+
+from classify.caching import cached_property
+from classify.certificates.certificate import Certificate, make_certificate
+from classify.games.graphical import AnyGame, shape_of
+from classify.games.numbers import number_text
+from classify.games.region import Delta, Profile
+from classify.notebook import html_card
+from classify.readers.adapters import as_game
+from classify.verdict.cascade.driver import decide
+from classify.verdict.cascade.proofs import main_proof
+from classify.verdict.decisions import Decision, exponent_bound
+from classify.verdict.settings import (
+    DEFAULT_BUDGET,
+    Problem,
+    Settings,
+    check_settings,
+    problem_for,
+)
+from classify.verdict.verdicts import (
+    INDEFINITE,
+    METHODS,
+    NONE,
+    RULES,
+    UNDECIDED,
+    VERDICTS,
+    Verdict,
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """What is proven of one game, on one region. What does not apply is None.
+
+    The fields up to `fragile` are also the columns of a result table; docs/verdicts.md says what
+    each means. `classify.explain(result)` puts them into words.
+
+    >>> result = certify([[[1, -1], [-1, 1]], [[-1, 1], [1, -1]]])
+    >>> result.verdict, result.domination, round(result.rate, 4)
+    ('mwu-chaotic', 'mwu', 0.0361)
+    """
+
+    game_name: str | None
+    game_shape: str
+    source: str | None
+    position: int | None
+    delta: Fraction
+    regularizer: str
+    verdict: Verdict
+    method: str
+    rate: float | None
+    exponent_bound: float | None
+    domination: str | None
+    theta: float | None
+    lp: str | None
+    r_zero_sum: float | None
+    r_coordination: float | None
+    potential: bool
+    max_step: float | None
+    payoff_margin: float | None
+    fragile: bool
+    game: AnyGame
+    _problem: Problem = field(compare=False)
+    _decision: Decision = field(compare=False)
+
+    @cached_property
+    def certificate(self) -> Certificate | None:
+        """The proofs, made at first use. An undecided result has none."""
+        if self._decision.verdict == UNDECIDED:
+            return None
+        return make_certificate(self.game, self._problem, self._decision)
+
+    @cached_property
+    def witnesses(self) -> tuple[Profile, Profile] | None:
+        """For `indefinite`, exact profiles of the region with C ≤ 0 and with C ≥ 0."""
+        if self._decision.verdict != INDEFINITE:
+            return None
+        proof = main_proof(self.game, self._problem, self._decision)
+        return proof["low"], proof["high"]
+
+    def _shown(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in FIELDS} | {"delta": number_text(self.delta)}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def __repr__(self) -> str:
+        lines = (f"    {name}={value!r},\n" for name, value in self._shown().items())
+        return f"Result(\n{''.join(lines)})"
+
+    def _repr_html_(self) -> str:
+        note = "A verdict is about small steps inside the region, not about where learning ends."
+        return html_card(f"Result: {self.verdict}", self._shown(), note)
+
+
+FIELDS = tuple(each.name for each in fields(Result))[:-3]
+
+
+def make_result(game: AnyGame, problem: Problem, decision: Decision) -> Result:
+    numbers = {
+        name: getattr(decision, name)
+        for name in ("rate", "theta", "r_zero_sum", "r_coordination", "max_step", "payoff_margin")
+    } | {"exponent_bound": exponent_bound(decision.rate, sum(game.shape))}
+    optional: dict[str, Any] = {
+        name: None if math.isnan(value) else value for name, value in numbers.items()
+    }
+    return Result(
+        game_name=game.name,
+        game_shape=shape_of(game),
+        source=game.source,
+        position=game.position,
+        delta=problem.delta,
+        regularizer=problem.settings.regularizer.name,
+        verdict=VERDICTS[decision.verdict],
+        method=METHODS[decision.method],
+        domination=None if decision.domination == NONE else RULES[decision.domination],
+        lp=None if decision.lp == NONE else RULES[decision.lp],
+        potential=decision.potential,
+        fragile=decision.fragile,
+        game=game,
+        _problem=problem,
+        _decision=decision,
+        **optional,
+    )
+
+
+def certify(
+    game: Any,
+    delta: Delta = None,
+    solver: str = "cycle",
+    regularizer: str = "entropy",
+    budget: int = DEFAULT_BUDGET,
+) -> Result:
+    """Decide the sign of the volume rate on the region where every probability is at least δ.
+
+    `game` is anything that `as_game` takes. `delta` defaults to 1/(10·max nᵢ). `solver` (`cycle`,
+    `highs` or `cvxpy`) solves Eqn. (8) and never changes a verdict. `regularizer` is FTRL's:
+    `entropy` (MWU), `log-barrier`, `euclidean`, `tsallis` or `tsallis:q`. `budget` limits work and
+    memory; one unit pays for one cell of subdivision in a game of up to 18×18.
+
+    >>> from classify import Game
+    >>> certify(Game.zero_sum([[1, -1], [-1, 1]])).verdict
+    'mwu-chaotic'
+    """
+    return certify_with(as_game(game), check_settings(delta, solver, regularizer, budget))
+
+
+def certify_with(game: AnyGame, settings: Settings) -> Result:
+    return make_result(game, problem_for(game.shape, settings), decide(game, settings))
