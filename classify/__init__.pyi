@@ -35,7 +35,7 @@ from .outlook.outlooks import Outlook as Outlook
 from .plots.figures import save_figure as save_figure
 from .plots.orbit_plots import plot_cloud as plot_cloud
 from .plots.orbit_plots import plot_orbit as plot_orbit
-from .plots.overview import overview_figure as overview_figure
+from .plots.overviews import overview_figure as overview_figure
 from .plots.play_plots import plot_nash_gap as plot_nash_gap
 from .plots.play_plots import plot_regret as plot_regret
 from .plots.play_plots import plot_strategies as plot_strategies
@@ -47,7 +47,7 @@ from .plots.time_plots import plot_exponents as plot_exponents
 from .plots.time_plots import plot_log_volume as plot_log_volume
 from .readers.adapters import as_game as as_game
 from .readers.reading import load as load
-from .reports.explanations.answers import explain as explain
+from .reports.explanation import explain as explain
 from .reports.pages.report import report as report
 from .reports.study.studies import Study as Study
 from .reports.study.studies import study as study

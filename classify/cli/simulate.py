@@ -103,7 +103,7 @@ def simulate(
     if output is not None:
         write_run(run, output)
     if plot is not None:
-        from classify.plots.overview import overview_figure
+        from classify.plots.overviews import overview_figure
 
         save_figure(overview_figure(run), plot)
     print(run)

@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 BLUE, ORANGE, BLACK, SKY = "#0072B2", "#E69F00", "#000000", "#56B4E9"
 VERMILION, GREEN, PURPLE, GREY = "#D55E00", "#009E73", "#CC79A7", "#808080"
 COLORS = (BLUE, ORANGE, BLACK, SKY, VERMILION, GREEN, PURPLE)
+# They differ in lightness or from blue to yellow, which the colour-blind see too.
+BEHAVIOUR_COLORS = {
+    "settles": SKY,
+    "periodic": BLUE,
+    "oscillates": "#F7EE7F",
+    "drifts": ORANGE,
+    "chaotic": "#9E1B1B",
+    "unclear": "#E4E4E4",
+}
 
 # Without dates, the same figure gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {

@@ -10,9 +10,8 @@ from matplotlib.colors import to_rgb
 
 import classify
 from classify import Game
-from classify.plots.figures import new_figure
+from classify.plots.figures import BEHAVIOUR_COLORS, new_figure
 from classify.plots.sweeps.figure import sweep_figure
-from classify.plots.sweeps.phases import BEHAVIOUR_COLORS
 
 pytestmark = pytest.mark.filterwarnings("error")
 

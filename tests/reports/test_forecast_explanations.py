@@ -11,7 +11,7 @@ from classify.errors import OptionError
 from classify.forecasting.behaviours import Behaviour
 from classify.games.learning import RULE_NAMES
 from classify.outlook.outlooks import REASONS
-from classify.reports.explanations.answers import explain
+from classify.reports.explanation import explain
 from classify.reports.explanations.outlook import grounds
 
 PENNIES = Game.zero_sum([[1, -1], [-1, 1]])

@@ -50,7 +50,7 @@ class ForecastCommand(BatchCommand):
     def follow_up(self, summary: Summary, jobs: int, client: Any, progress: bool) -> bool:
         if self.plot is not None:
             from classify.plots.figures import save_figure
-            from classify.plots.overview import overview_figure
+            from classify.plots.overviews import overview_figure
 
             found = self._results[0]
             run = _first_run(found, self._settings)
@@ -59,7 +59,7 @@ class ForecastCommand(BatchCommand):
         return True
 
     def explain(self, result: Forecast) -> Iterator[str]:
-        from classify.reports.explanations.answers import explain
+        from classify.reports.explanation import explain
 
         yield explain(result)
 

@@ -29,7 +29,7 @@ class CertifyCommand(BatchCommand):
             problem_for(game.shape, self._settings)
 
     def explain(self, result: Result) -> Iterator[str]:
-        from classify.reports.explanations.answers import explain
+        from classify.reports.explanation import explain
 
         yield explain(result)
         for _, confirmation in self._checked:

@@ -7,10 +7,8 @@ import numpy as np
 
 from classify.errors import OptionError
 from classify.plots.figures import (
-    BLUE,
+    BEHAVIOUR_COLORS,
     GREY,
-    ORANGE,
-    SKY,
     checked_color,
     drawing_on,
     ink,
@@ -32,15 +30,6 @@ if TYPE_CHECKING:
 
     from classify.games.numbers import Floats
 
-# They differ in lightness or from blue to yellow, which the colour-blind see too.
-BEHAVIOUR_COLORS = {
-    "settles": SKY,
-    "periodic": BLUE,
-    "oscillates": "#F7EE7F",
-    "drifts": ORANGE,
-    "chaotic": "#9E1B1B",
-    "unclear": "#E4E4E4",
-}
 _MOST_OUTLINED = 100
 _HATCHES = {"converges": "...", "can-converge": "///", "never-converges": "xxx"}
 

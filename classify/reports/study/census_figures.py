@@ -7,7 +7,7 @@ import pandas as pd
 
 from classify.measure.census import GROUPS, QUANTITIES
 from classify.plots import figures as house
-from classify.plots.sweeps.phases import BEHAVIOUR_COLORS
+from classify.plots.figures import BEHAVIOUR_COLORS
 from classify.reports.study.census_tables import GROUP_NAMES, varying, where
 from classify.reports.study.figures import AXIS_LABELS, PAGE_WIDTH, position
 from classify.reports.study.tables import groups, value_text

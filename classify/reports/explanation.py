@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from classify.forecasting.one_game import Forecast
 
 
-def explain(result: "Result | Forecast") -> str:
+def explain(result: "Result | Forecast", full: bool = False) -> str:
     """What `certify` or `forecast` found, in plain words, as the commands print it for one game.
 
     To compare MWU with OMWU, explaining a forecast of either also runs the other one.

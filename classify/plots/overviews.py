@@ -2,8 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from classify.dynamics.profiles import by_player
 from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_text
+from classify.dynamics.simulation import simulate
+from classify.forecasting.one_game import Forecast
+from classify.forecasting.settings import start_profiles
 from classify.games.graphical import shape_of
 from classify.games.numbers import number_text
 from classify.plots.captions import (
@@ -87,3 +91,19 @@ def _likeness(run: Run) -> str | None:
         return None
     like = "MWU" if run._learner.rule.volume_sign > 0 else "OMWU"
     return f"at small steps it changes volume as {like} does"
+
+
+def forecast_figure(found: Forecast) -> "Figure":
+    """What `forecast --plot` draws for one game. The forecast must have at least one start."""
+    start = start_profiles(found.game.shape, found._settings)[0]
+    run = simulate(
+        found.game,
+        found.rule,
+        found.regularizer,
+        found.step,
+        min(found.steps or 1, 20_000),
+        [start] if found.self_play else by_player(start, found.game.shape),
+        memory_loss=found.memory_loss,
+        self_play=found.self_play,
+    )
+    return overview_figure(run)
