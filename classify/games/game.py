@@ -241,6 +241,7 @@ class Game(NamedGame):
         rounded = np.frompyfunc(lambda top: round(Fraction(top * scale, denominator)), 1, 1)(tops)
         game = Game(*as_fractions(rounded, scale), name=self.name, labels=self.labels)
         game.source, game.position, game.stderr = self.source, self.position, self.stderr
+        game.notes = self.notes
         return game
 
     def __eq__(self, other: object) -> bool:

@@ -67,7 +67,7 @@ class GraphicalGame(NamedGame):
         """The game with every edge rounded to decimal places."""
         edges = {ends: edge.rounded(digits) for ends, edge in self._edges.items()}
         game = GraphicalGame(edges, name=self.name)
-        game.source, game.position = self.source, self.position
+        game.source, game.position, game.notes = self.source, self.position, self.notes
         return game
 
     def __eq__(self, other: object) -> bool:

@@ -2,13 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from classify.errors import ClassifyWarning, OptionError
 from classify.options import one_of
 
-KINDS = ("zero-sum", "symmetric", "potential", "stacked", "win-rates", "matches")
+KINDS = ("zero-sum", "symmetric", "potential", "stacked", "win-rates", "win-counts", "matches")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class ReadOptions:
     second: str | None = None
     columns: Sequence[str] | None = None
     encoding: str | None = None
+    scores: Any = None
+    unmet: str | None = None
 
     def __post_init__(self) -> None:
         if self.kind is not None and self.second is not None:
@@ -34,6 +37,10 @@ class ReadOptions:
                 raise OptionError(f"--with needs the file of B; there is no file {self.second!r}")
         if self.columns is not None:
             object.__setattr__(self, "columns", _checked_columns(self.columns, self.kind))
+        if self.scores is not None:
+            object.__setattr__(self, "scores", _checked_scores(self.scores))
+        if self.unmet is not None:
+            object.__setattr__(self, "unmet", one_of("--unmet", self.unmet, ("drop", "ratings")))
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
@@ -42,6 +49,13 @@ class ReadOptions:
                     "--encoding must name a text encoding, such as utf-8, cp1250 or cp932; "
                     f"got {self.encoding!r}"
                 ) from None
+
+
+def _checked_scores(scores: Any) -> tuple[tuple[str, str], ...]:
+    if isinstance(scores, str):
+        scores = [part.rpartition("=")[::2] for part in scores.split(",")]
+    pairs = scores.items() if isinstance(scores, Mapping) else scores
+    return tuple((str(value).strip(), str(score).strip()) for value, score in pairs)
 
 
 def _checked_columns(columns: object, kind: str | None) -> tuple[str, ...]:
@@ -66,7 +80,7 @@ class Request:
 
     source: str
     options: ReadOptions
-    _warned: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def kind(self) -> str | None:
@@ -79,6 +93,6 @@ class Request:
 
     def warn(self, message: str) -> None:
         """Warn once, however many of the file's games give cause."""
-        if (text := f"{self.source}: {message}") not in self._warned:
-            self._warned.add(text)
-            warnings.warn(text, ClassifyWarning, stacklevel=2)
+        if message not in self.notes:
+            self.notes.append(message)
+            warnings.warn(f"{self.source}: {message}", ClassifyWarning, stacklevel=2)

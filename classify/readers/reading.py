@@ -4,10 +4,11 @@ import os
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.files import PathLike
@@ -37,6 +38,8 @@ def load(
     second: PathLike | None = None,
     columns: Sequence[str] | None = None,
     encoding: str | None = None,
+    scores: Mapping[Any, Any] | str | None = None,
+    unmet: str | None = None,
 ) -> list[AnyGame]:
     """The games in a file, or in a folder and those below it.
 
@@ -54,7 +57,8 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         raise OptionError(f"load takes the path of a file or folder, not a {type(path).__name__}")
-    options = ReadOptions(kind, None if second is None else os.fspath(second), columns, encoding)
+    second = None if second is None else os.fspath(second)
+    options = ReadOptions(kind, second, columns, encoding, scores, unmet)
     files, skipped = find_files([path])
     for file, reason in skipped:
         warnings.warn(f"skipped {file}: {reason}", ClassifyWarning, stacklevel=2)
@@ -77,7 +81,8 @@ def _unstacked(stack: Stack) -> Iterator[AnyGame]:
 def read_entries(path: PathLike, options: ReadOptions | None = None) -> Iterator[Entry]:
     """One file's games, lazily and in order. What cannot be read comes as an Unreadable."""
     source, position = os.fspath(path), 0
-    entries = _entries_or_refusal(Path(path), options or ReadOptions())
+    request = Request(source, options or ReadOptions())
+    entries = _entries_or_refusal(Path(path), request)
     head = list(islice(entries, 2)) or [Unreadable("holds no games")]
     if len(head) == 1:
         head = [_named(head[0], Path(path).stem)]
@@ -85,8 +90,9 @@ def read_entries(path: PathLike, options: ReadOptions | None = None) -> Iterator
         if isinstance(entry, Unreadable):
             yield Unreadable(f"{source}: {entry.error}", entry.name, source, position)
         elif isinstance(entry, Stack):
-            yield replace(entry, source=source, position=position)
+            yield replace(entry, source=source, position=position, notes=tuple(request.notes))
         else:
+            entry.notes = tuple(request.notes)
             yield entry._located(source, position)
         position += len(entry) if isinstance(entry, Stack) else 1
 
@@ -107,12 +113,13 @@ def _named(entry: Entry, stem: str) -> Entry:
     return entry
 
 
-def _entries_or_refusal(path: Path, options: ReadOptions) -> Iterator[Entry]:
+def _entries_or_refusal(path: Path, request: Request) -> Iterator[Entry]:
+    options = request.options
     try:
         if options.second is None:
-            yield from _as_games(_items(path, options), Request(str(path), options))
+            yield from _as_games(_items(path, request), request)
         else:
-            yield from _with_second(_items(path, options), _second_items(options))
+            yield from _with_second(_items(path, request), _second_items(request))
     except InputError as error:
         yield Unreadable(str(error))
     except OSError as error:
@@ -121,8 +128,7 @@ def _entries_or_refusal(path: Path, options: ReadOptions) -> Iterator[Entry]:
         yield Unreadable("does not fit in memory")
 
 
-def _items(path: Path, options: ReadOptions) -> Iterator[Item]:
-    request = Request(str(path), options)
+def _items(path: Path, request: Request) -> Iterator[Item]:
     if path.is_file() or path.is_dir():
         yield from read_items(path, request)
         return
@@ -145,10 +151,11 @@ def _as_games(items: Iterator[Item], request: Request) -> Iterator[Entry]:
             yield item
 
 
-def _second_items(options: ReadOptions) -> Iterator[Item]:
+def _second_items(request: Request) -> Iterator[Item]:
+    options = request.options
     place = f"B's file {options.second}"
     with at(place):
-        for item in _items(Path(str(options.second)), options):
+        for item in _items(Path(str(options.second)), request):
             if isinstance(item, Unreadable):
                 item = replace(item, error=f"{place}: {item.error}")
             yield item
