@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from classify.certificates.checker import FORMAT
+from classify.certificates.checker.verdict_proofs import FORMAT
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.numbers import LARGEST, SMALLEST, Floats, as_floats

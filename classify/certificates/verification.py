@@ -5,17 +5,38 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from classify.certificates import checker
+from classify.certificates.checker import check, parse
+from classify.certificates.checker.reading import Game, Refusal, read_game
 from classify.errors import CertificateError
 from classify.games.shapes import shape_text
 
 
 def verify(certificate: Any, game: Any = None) -> bool:
-    """Check a certificate in exact arithmetic: return True, or raise CertificateError.
+    """Check the certificate of a verdict, an outlook or a horseshoe.
 
-    `certificate` is a `Certificate`, its JSON text, or that text parsed. If `game` is given, the
-    certificate must be about exactly its payoffs. Verdicts and outlooks are checked alike.
+    The check shares no code with the search that found the proof. Its arithmetic is exact, or
+    rounded outwards.
 
+    Parameters
+    ----------
+    certificate : Certificate, str or dict
+        The certificate, its JSON text, or that text parsed.
+    game : Game, optional
+        If given, the certificate must be about exactly these payoffs. Anything that `as_game`
+        takes will do.
+
+    Returns
+    -------
+    bool
+        Always True, since a certificate that fails raises an error.
+
+    Raises
+    ------
+    CertificateError
+        If the certificate does not prove its claim. The message gives the reason.
+
+    Examples
+    --------
     >>> from classify import Game, certify
     >>> pennies = Game.zero_sum([[1, -1], [-1, 1]])
     >>> verify(certify(pennies).certificate, pennies)
@@ -63,11 +84,11 @@ def _outlook_claim(record: dict[str, Any]) -> Iterator[str]:
         yield "at every step size" if record["step"] is None else f"step {record['step']}"
 
 
-def _checked(certificate: Any) -> tuple[Any, checker.Game]:
+def _checked(certificate: Any) -> tuple[Any, Game]:
     try:
         record = _parsed(certificate)
-        return record, checker.check(record)
-    except checker.Refusal as refusal:
+        return record, check(record)
+    except Refusal as refusal:
         raise CertificateError(str(refusal)) from None
 
 
@@ -78,17 +99,17 @@ def _parsed(certificate: Any) -> Any:
         certificate = certificate.decode("utf-8-sig", "replace")
     if not isinstance(certificate, str):
         return certificate
-    first, *others = checker.parse(certificate)
+    first, *others = parse(certificate)
     if others:
         raise CertificateError("the text holds several certificates: pass one line at a time")
     return first
 
 
-def _same_game(proven: checker.Game, game: Any) -> bool:
+def _same_game(proven: Game, game: Any) -> bool:
     from classify.certificates.certificate import game_record, to_text
     from classify.readers.adapters import as_game
 
-    given = checker.read_game(json.loads(to_text(game_record(as_game(game)))))
+    given = read_game(json.loads(to_text(game_record(as_game(game)))))
     return sorted(given.blocks) == sorted(proven.blocks)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, game_record, to_text
-from classify.certificates.checker import OUTLOOK_FORMAT
+from classify.certificates.checker.outlook_proofs import OUTLOOK_FORMAT
 from classify.errors import OptionError
 from classify.games.game import Game
 from classify.games.graphical import AnyGame

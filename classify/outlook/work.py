@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 
-from classify.certificates.checker import LONGEST_NUMBER
+from classify.certificates.checker.reading import LONGEST_NUMBER
 from classify.outlook.outlooks import OUT_OF_BUDGET, TOO_LARGE
 
 _OPERATIONS_A_UNIT = 2**18
