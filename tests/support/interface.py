@@ -55,6 +55,10 @@ def answers():
         "critical_delta": classify.critical_delta(game),
         "escape": classify.escape(game),
         "estimate_measure": classify.estimate_measure((2, 2)),
+        "Forecast": classify.forecast(game, starts=1, steps=10),
+        "Outlook": classify.Outlook,
+        "Behaviour": classify.Behaviour,
+        "critical_margin": classify.critical_margin(game),
     }
 
 
@@ -86,6 +90,9 @@ def describe():
         "columns": {
             "certify_many": list(classify.certify_many([found["Game"]]).columns),
             "Run.to_frame": list(found["Run"].to_frame().columns),
+            "forecast_many": list(classify.forecast_many([found["Game"]], starts=0).columns),
+            "sweep": list(classify.sweep(found["Game"], {"step": [0.1, 0.2]}, starts=0).columns),
+            "Forecast.orbits": list(found["Forecast"].orbits.columns),
         },
         "flags": {"": flags(command)}
         | {name: flags(sub) for name, sub in command.commands.items()},
