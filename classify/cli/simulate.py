@@ -70,7 +70,7 @@ def simulate(
 ) -> None:
     """Run a learning rule on a game, measure its chaos, and draw it."""
     from classify.dynamics import simulation
-    from classify.dynamics.options import parse_step
+    from classify.dynamics.learning_options import parse_step
     from classify.files import check_output
     from classify.plots.figures import figure_format, save_figure
     from classify.readers.reading import load

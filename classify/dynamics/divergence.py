@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classify.dynamics.profiles import centred
+from classify.dynamics.flat_games import centred
 from classify.dynamics.recording import Recorder
 from classify.dynamics.run import Run, require_run
 from classify.errors import OptionError

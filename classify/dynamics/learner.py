@@ -6,15 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.field import Field
-from classify.dynamics.engine.orbits import step_operations, step_parameters
-from classify.dynamics.engine.system import SUBSTEPS
-from classify.dynamics.engine.tangent import dimension
-from classify.dynamics.profiles import by_player
+from classify.dynamics.engine import SUBSTEPS, dimension
+from classify.dynamics.flat_games import Field, Tables, TableStack, by_player
 from classify.dynamics.recording import Recorder
-from classify.dynamics.rules import RULES
-from classify.dynamics.rules.rule import Rule
-from classify.dynamics.tables import Tables, TableStack
+from classify.dynamics.rules import RULES, Rule, step_operations, step_parameters
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
 from classify.games.volume import float_rates

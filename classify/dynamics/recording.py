@@ -7,24 +7,29 @@ import numpy as np
 
 from classify.compiled.kernel import Kernel, helper, inlined, kernel_without_allocation
 from classify.compiled.lanes import WIDTH, any_greater, by_lane, numbers, smaller, work_array
-from classify.dynamics.engine.field import Field
-from classify.dynamics.engine.orbits import (
-    Buffers,
-    from_lanes,
-    load,
-    start_orbits,
-    step_operations,
-    to_lanes,
-)
-from classify.dynamics.engine.system import DUAL, MIXTURE, SUBSTEPS, System, evaluate
-from classify.dynamics.engine.tangent import (
+from classify.dynamics.engine import (
+    DUAL,
+    MIXTURE,
+    SUBSTEPS,
+    System,
     centre_tangents,
     dimension,
+    evaluate,
     helmert_basis,
     orthonormalize,
     orthonormalize_across_lanes,
 )
-from classify.dynamics.rules.rule import Rule, take_step
+from classify.dynamics.flat_games import Field
+from classify.dynamics.rules import (
+    Buffers,
+    Rule,
+    from_lanes,
+    load,
+    start_orbits,
+    step_operations,
+    take_step,
+    to_lanes,
+)
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
 

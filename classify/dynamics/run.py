@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from classify.caching import cached_property
+from classify.dynamics.flat_games import by_player, max_by_player, shortfalls, sum_by_player
 from classify.dynamics.learner import Learner
-from classify.dynamics.options import Step
-from classify.dynamics.profiles import by_player, max_by_player, shortfalls, sum_by_player
+from classify.dynamics.learning_options import Step
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
 from classify.games.graphical import AnyGame, GraphicalGame, shape_of

@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from classify.dynamics.engine.mixtures import duals_of
-from classify.dynamics.engine.tangent import dimension
+from classify.dynamics.engine import dimension, duals_of
+from classify.dynamics.flat_games import tables_for
 from classify.dynamics.learner import Learner
-from classify.dynamics.options import (
+from classify.dynamics.learning_options import (
     Step,
     check_learning,
     check_length,
     check_step,
+    least_share,
     player_steps,
+    random_start,
     read_start,
     refusals,
     warn_of_mirrored_starts,
 )
-from classify.dynamics.profiles import least_share, random_start
 from classify.dynamics.rules import RULES
 from classify.dynamics.run import Run
-from classify.dynamics.tables import tables_for
 from classify.errors import ClassifyWarning, OptionError
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning

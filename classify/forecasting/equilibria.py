@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classify.dynamics.profiles import max_by_player, shortfalls, sum_by_player
-from classify.dynamics.tables import TableStack
+from classify.dynamics.flat_games import TableStack, max_by_player, shortfalls, sum_by_player
 from classify.games.numbers import Array, Floats
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from classify.dynamics.options import player_steps, refusals
+from classify.dynamics.flat_games import TableStack, table_stack, tables_for
+from classify.dynamics.learning_options import player_steps, refusals
 from classify.dynamics.rules import RULES
-from classify.dynamics.tables import TableStack, table_stack, tables_for
 from classify.errors import OptionError
 from classify.forecasting.settings import ForecastSettings, start_profiles
 from classify.games.game import Game

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from classify.dynamics.options import warn_of_mirrored_starts
-from classify.dynamics.profiles import sum_by_player
+from classify.dynamics.flat_games import sum_by_player
+from classify.dynamics.learning_options import warn_of_mirrored_starts
 from classify.errors import InputError, OptionError
 from classify.forecasting.columns import Columns, behaviour_columns, blank_columns, setting_columns
 from classify.forecasting.experiments import Experiments, plan_experiments

@@ -8,8 +8,8 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate
-from classify.dynamics.options import Step
-from classify.dynamics.profiles import by_player
+from classify.dynamics.flat_games import by_player
+from classify.dynamics.learning_options import Step
 from classify.dynamics.run import mixture_columns
 from classify.errors import OptionError
 from classify.forecasting.behaviours import BEHAVIOURS, SETTLES, Behaviour

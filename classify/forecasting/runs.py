@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.dynamics.engine.mixtures import duals_of
-from classify.dynamics.engine.orbits import start_orbits, step_operations, step_parameters
-from classify.dynamics.engine.system import SUBSTEPS
-from classify.dynamics.profiles import centred
-from classify.dynamics.rules import RULES
+from classify.dynamics.engine import SUBSTEPS, duals_of
+from classify.dynamics.flat_games import centred
+from classify.dynamics.rules import RULES, start_orbits, step_operations, step_parameters
 from classify.forecasting.behaviours import (
     PERIODIC,
     SETTLES,

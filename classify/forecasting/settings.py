@@ -7,7 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from classify.dynamics.options import Step, check_learning, check_length, check_step, read_start
+from classify.dynamics.learning_options import (
+    Step,
+    check_learning,
+    check_length,
+    check_step,
+    read_start,
+)
 from classify.errors import InputError, OptionError
 from classify.games.learning import Learning
 from classify.games.numbers import Floats, exact

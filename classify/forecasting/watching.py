@@ -21,10 +21,8 @@ from classify.compiled.lanes import (
     where_greater,
     work_array,
 )
-from classify.dynamics.engine.orbits import Buffers, Orbits, from_lanes, load, to_lanes
-from classify.dynamics.engine.system import DUAL, MIXTURE, System, evaluate
-from classify.dynamics.engine.tangent import centre_tangents, normalize
-from classify.dynamics.rules.rule import Rule, take_step
+from classify.dynamics.engine import DUAL, MIXTURE, System, centre_tangents, evaluate, normalize
+from classify.dynamics.rules import Buffers, Orbits, from_lanes, load, take_step, to_lanes
 from classify.games.numbers import Array, Floats
 
 # Statistics of each strategy. In the last block: its least and greatest log-ratio, and its
@@ -124,8 +122,8 @@ def _watch_orbits(
 
 
 @cache
-def _kernel_for(rule: Rule) -> Kernel[..., None]:
-    return _watch_orbits.with_helpers(take_step=rule.step)
+def _kernel_for(step: Any) -> Kernel[..., None]:
+    return _watch_orbits.with_helpers(take_step=step)
 
 
 class Watcher:
@@ -153,6 +151,6 @@ class Watcher:
         # The floor keeps a small call from being interpreted, which lanes cannot be.
         work = max(self._operations * (end - begin) * -(-len(chosen) // WIDTH), 10**6)
         span = begin, end, moving.rule.lasting_slots
-        _kernel_for(moving.rule).for_work(work)(
+        _kernel_for(moving.rule.step).for_work(work)(
             moving.system, moving.buffers, self._notes, chosen, span
         )

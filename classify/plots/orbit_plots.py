@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from classify.dynamics.divergence import cloud_offsets
-from classify.dynamics.profiles import by_player
+from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
 from classify.errors import OptionError
 from classify.games.numbers import Floats

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from classify.dynamics.profiles import by_player
+from classify.dynamics.flat_games import by_player
 from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_text
 from classify.dynamics.simulation import simulate

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from classify.dynamics.flat_games import Tables, flat_profile, scaled_tables
 from classify.dynamics.learner import rates_at
-from classify.dynamics.profiles import flat_profile, random_corners
+from classify.dynamics.learning_options import random_corners
 from classify.dynamics.run import player_number
-from classify.dynamics.tables import Tables, scaled_tables
 from classify.errors import OptionError
 from classify.games.decomposition import strategic_part
 from classify.games.graphical import AnyGame

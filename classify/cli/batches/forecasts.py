@@ -9,7 +9,7 @@ from classify.batch.output.summary import Summary
 from classify.batch.questions.forecasts import ForecastQuestion
 from classify.cli.batches.command import BatchCommand
 from classify.cli.streams import tell
-from classify.dynamics.profiles import by_player
+from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run
 from classify.dynamics.simulation import simulate
 from classify.errors import OptionError

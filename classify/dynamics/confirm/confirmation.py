@@ -8,8 +8,9 @@ from itertools import groupby
 import numpy as np
 
 from classify.dynamics.confirm.probes import SHORTEST_STAY, Claim, Probe, VolumeMeter
-from classify.dynamics.engine.tangent import dimension
-from classify.dynamics.profiles import flat_profile, random_corners, random_start
+from classify.dynamics.engine import dimension
+from classify.dynamics.flat_games import flat_profile
+from classify.dynamics.learning_options import random_corners, random_start
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
 from classify.games.region import Profile, Region

@@ -13,11 +13,10 @@ from itertools import combinations
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.mixtures import duals_of
-from classify.dynamics.engine.tangent import dimension
+from classify.dynamics.engine import dimension, duals_of
+from classify.dynamics.flat_games import Tables, scaled_tables
 from classify.dynamics.learner import Learner
-from classify.dynamics.profiles import least_share
-from classify.dynamics.tables import Tables, scaled_tables
+from classify.dynamics.learning_options import least_share
 from classify.games.decomposition import strategic_part
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning

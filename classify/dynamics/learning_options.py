@@ -1,4 +1,4 @@
-"""Checks on how players are to learn, which `simulate` and `forecast` share."""
+"""How players are to learn and where they start: the checks that all simulations share."""
 
 import math
 import warnings
@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from classify.dynamics.profiles import flat_profile
+from classify.dynamics.flat_games import TableStack, by_player, flat_profile
 from classify.dynamics.rules import RULES
-from classify.dynamics.tables import TableStack
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats, exact
+from classify.games.region import Region
 from classify.games.regularizers import ENTROPY, parse_regularizer
 from classify.games.volume import read_profile
 from classify.options import one_of, whole_number
@@ -27,6 +27,8 @@ _MOST_STEPS = 10**11
 _LARGEST_MOVE = 1e12
 # A continuous rule's cost grows with its step.
 _LARGEST_CONTINUOUS_MOVE = 1e6
+# A start on the region's edge may come back from the dual space a rounding below it.
+_EDGE_SLACK = 1 - 1e-13
 _ONLY_GAME = np.zeros(1, np.int64)
 
 
@@ -168,3 +170,28 @@ def warn_of_mirrored_starts(
                 "or --self-play"
             )
             warnings.warn(message, ClassifyWarning, stacklevel=4)
+
+
+def least_share(region: Region) -> float:
+    """The probability under which a simulated profile counts as outside the region."""
+    return float(region.delta) * _EDGE_SLACK
+
+
+def random_start(region: Region, depths: Floats, random: np.random.Generator) -> Floats:
+    """A flat profile, in which player i is `depths[i]` of the way from the centre to the edge."""
+    mixtures, delta = [], float(region.delta)
+    for count, depth in zip(region.shape, depths, strict=True):
+        weights = random.exponential(size=count)
+        weights -= weights.min()
+        edge = delta + (1 - count * delta) * weights / weights.sum() if count > 1 else np.ones(1)
+        mixtures.append((1 - depth) / count + depth * edge)
+    return np.concatenate(mixtures)
+
+
+def random_corners(region: Region, count: int, random: np.random.Generator) -> Floats:
+    """Corners of the region, shaped (count, d)."""
+    shape, delta = region.shape, float(region.delta)
+    corners = np.full((count, sum(shape)), delta)
+    for mixtures, size in zip(by_player(corners, shape), shape, strict=True):
+        mixtures[np.arange(count), random.integers(size, size=count)] = 1 - (size - 1) * delta
+    return corners

@@ -1,16 +1,124 @@
-"""A game's payoffs as floats near 1, whatever their offset and unit."""
+"""Games and profiles as flat arrays of floats, the form in which simulations take them.
 
-from collections.abc import Callable, Iterator, Sequence
+A *flat profile* has all players' strategies side by side on an array's last axis. *Tables* hold a
+game's payoffs as floats near 1, whatever their offset and unit.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from classify.caching import cached_property
-from classify.dynamics.engine.field import Field, Players, field_of
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.numbers import SMALLEST, Array, Exacts, Floats
+from classify.games.region import Profile
+
+Players = tuple[int, ...]
+
+# Expected payoffs are found for this many payoffs' worth of profiles at a time.
+_PAYOFFS_AT_ONCE = 2**20
+
+
+def flat_profile(profile: Profile) -> Floats:
+    return np.array([share for mixture in profile for share in mixture], dtype=np.float64)
+
+
+def by_player(flat: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+    """Views of each player's part of the last axis."""
+    return tuple(np.split(flat, np.cumsum(shape[:-1]), axis=-1))
+
+
+def centred(duals: Array, shape: Sequence[int]) -> Array:
+    """Cumulative payoffs less each player's mean, which play does not depend on."""
+    means = sum_by_player(duals, shape) / shape
+    result: Array = duals - np.repeat(means, shape, axis=-1)
+    return result
+
+
+def sum_by_player(flat: Array, shape: Sequence[int]) -> Array:
+    return np.add.reduceat(flat, np.cumsum([0, *shape[:-1]]), axis=-1)
+
+
+def max_by_player(flat: Array, shape: Sequence[int]) -> Array:
+    return np.maximum.reduceat(flat, np.cumsum([0, *shape[:-1]]), axis=-1)
+
+
+def shortfalls(expected: Floats, shape: Sequence[int]) -> Floats:
+    """How much less than its player's best reply each strategy earns."""
+    result: Floats = np.repeat(max_by_player(expected, shape), shape, axis=-1) - expected
+    return result
+
+
+class Layout(NamedTuple):
+    """Where everything is. A player's payoff is a sum of *terms*: one tensor, or one an edge.
+
+    Player i has the strategies `offsets[i]:offsets[i + 1]` of a flat profile, and the terms
+    `terms[i]:terms[i + 1]`. Term t is `cells[t]:cells[t + 1]` of a game's payoffs. Its first axis
+    is the paid player's, and the rest belong to `opponents[axes[t]:axes[t + 1]]`. The arrays are
+    unsigned, which spares the kernels a test for a negative index.
+    """
+
+    offsets: Array
+    terms: Array
+    cells: Array
+    axes: Array
+    opponents: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The payoffs of some games of one shape, as an array (games, cells)."""
+
+    shape: tuple[int, ...]
+    layout: Layout
+    payoffs: Floats
+
+    @property
+    def scratch_size(self) -> int:
+        """The most cells that are left of a term once its last axis has been averaged away."""
+        offsets, _, cells, axes, opponents = self.layout
+        return int((np.diff(cells) // np.diff(offsets)[opponents[axes[1:] - 1]]).max())
+
+    def expected_payoffs(self, profiles: Floats, games: Array | int = 0) -> Floats:
+        """F at flat profiles (count, d). `games` says in which game each is played."""
+        offsets, terms, cells, axes, opponents = (each.tolist() for each in self.layout)
+        own = [slice(*ends) for ends in pairwise(offsets)]
+        expected, games = np.zeros(profiles.shape), np.broadcast_to(games, len(profiles))
+        length = max(1, _PAYOFFS_AT_ONCE // int(np.diff(cells).max()))
+        for rows in (slice(first, first + length) for first in range(0, len(profiles), length)):
+            played = games[rows] if len(self.payoffs) > 1 else slice(None)
+            for term, player in enumerate(np.repeat(range(len(own)), np.diff(terms)).tolist()):
+                left = self.payoffs[played, cells[term] : cells[term + 1]]
+                for other in reversed(opponents[axes[term] : axes[term + 1]]):
+                    mixtures = np.ascontiguousarray(profiles[rows, own[other], None])
+                    left = left.reshape(len(left), -1, self.shape[other]) @ mixtures
+                expected[rows, own[player]] += left[..., 0]
+        return expected
+
+
+def field_of(shape: tuple[int, ...], parts: Mapping[Players, Floats]) -> Field:
+    """`parts` maps some players to their games, shaped (games, paid players, n_i, n_k, ...)."""
+    terms = [
+        (players[axis], players[:axis] + players[axis + 1 :], np.moveaxis(tensor, axis + 1, 1))
+        for players, part in parts.items()
+        for axis, tensor in enumerate(part.swapaxes(0, 1))
+    ]
+    paid, opponents, tensors = zip(*sorted(terms, key=lambda term: term[0]), strict=True)
+    places = (
+        np.cumsum([0, *shape]),
+        np.searchsorted(paid, np.arange(len(shape) + 1)),
+        np.cumsum([0, *(tensor[0].size for tensor in tensors)]),
+        np.cumsum([0, *map(len, opponents)]),
+        np.concatenate(opponents),
+    )
+    payoffs = np.hstack([tensor.reshape(len(tensor), -1) for tensor in tensors])
+    layout = Layout(*(each.astype(np.uint64) for each in places))
+    return Field(shape, layout, np.ascontiguousarray(payoffs))
 
 
 @dataclass(frozen=True, eq=False)

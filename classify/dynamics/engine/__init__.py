@@ -1,1 +1,0 @@
-"""The compiled core of every simulation, which runs eight orbits at once."""
