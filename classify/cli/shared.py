@@ -14,7 +14,8 @@ Kind = Annotated[
         "--as",
         metavar="KIND",
         help="What a table is: zero-sum, symmetric, potential, stacked (A above B), win-rates "
-        "(how often the row beats the column) or matches (one match a line).",
+        "(how often the row beats the column), win-counts (how many times) or matches (one match "
+        "a line).",
     ),
 ]
 Second = Annotated[
@@ -25,8 +26,25 @@ Columns = Annotated[
     str | None,
     typer.Option(
         metavar="A,B,...",
-        help="A long table's own column names: each player's strategy, then each player's payoff. "
-        "For matches: the two sides, then the result.",
+        help="The columns to read. For matches: winner,loser or side,side,result or "
+        "side,side,points,points. For win-counts: side,side,wins,wins. For win-rates: "
+        "side,side,rate. For a lone matrix: row,column,payoff. Without --as: each player's "
+        "strategy, then each player's payoff.",
+    ),
+]
+Scores = Annotated[
+    str | None,
+    typer.Option(
+        metavar="H=1,D=0.5,A=0",
+        help="For matches: the first side's score for each result, as the file spells it.",
+    ),
+]
+Unmet = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CURE",
+        help="For players who never met: drop (keep a large set who have all met) or ratings "
+        "(fill the gaps from a Bradley-Terry fit). By default they are refused.",
     ),
 ]
 Encoding = Annotated[
