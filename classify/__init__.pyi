@@ -20,6 +20,7 @@ from .errors import ClassifyWarning as ClassifyWarning
 from .errors import InputError as InputError
 from .errors import OptionError as OptionError
 from .forecasting.behaviours import Behaviour as Behaviour
+from .forecasting.nash_average import nash_average as nash_average
 from .forecasting.one_game import Forecast as Forecast
 from .forecasting.one_game import forecast as forecast
 from .games.decomposition import decompose as decompose
