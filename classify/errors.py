@@ -1,4 +1,7 @@
-"""The exceptions and warnings that the package raises on purpose."""
+"""The package's exceptions, and the checks on simple arguments that raise them."""
+
+from collections.abc import Collection
+from numbers import Integral
 
 
 class ClassifyError(Exception):
@@ -19,3 +22,22 @@ class CertificateError(InputError):
 
 class ClassifyWarning(UserWarning):
     """Something was assumed or skipped that the user should know of."""
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` names, in any letter case."""
+    word = str(value).strip().lower()
+    if word not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
+    return word
+
+
+def whole_number(name: str, value: object, least: int = 0, most: int | None = None) -> int:
+    """`value` as an int from `least` to `most`. A whole float such as 1e6 counts."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise OptionError(f"{name} must be a whole number of at least {least}; got {value!r}")
+    if most is not None and int(value) > most:
+        raise OptionError(f"{name} must be at most {most:,}; got {value!r}")
+    return int(value)

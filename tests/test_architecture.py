@@ -14,7 +14,7 @@ from classify.caching import cached_property
 
 PACKAGE = Path(classify.__file__).parent
 LAYERS = [
-    {"__version__", "errors", "options", "files", "caching", "notebook", "words", "stopping"},
+    {"__version__", "errors", "files", "caching", "display", "stopping"},
     {"compiled"},
     {"games"},
     {"readers"},

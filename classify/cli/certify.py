@@ -38,7 +38,7 @@ def certify(
     from classify.batch.questions.verdicts import VerdictQuestion
     from classify.batch.sample import Sampling
     from classify.cli.batches.verdicts import CertifyCommand
-    from classify.options import whole_number
+    from classify.errors import whole_number
     from classify.readers.options import ReadOptions
     from classify.verdict.settings import DEFAULT_BUDGET, check_settings
 

@@ -73,9 +73,9 @@ def forecast(
     from classify.batch.questions.forecasts import ForecastQuestion
     from classify.cli.batches.command import checked_layout
     from classify.cli.batches.forecasts import ForecastCommand
+    from classify.errors import whole_number
     from classify.files import check_output
     from classify.forecasting.settings import check_forecast_settings
-    from classify.options import whole_number
     from classify.plots.figures import figure_format
     from classify.readers.options import ReadOptions
 

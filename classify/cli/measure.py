@@ -75,10 +75,10 @@ def measure(
     measure every combination.
     """
     from classify.batch.execution.cluster import connected
+    from classify.errors import whole_number
     from classify.measure.grids import Grid, sections_of
     from classify.measure.sampler import Sampler
     from classify.measure.tables import estimates, tabulate, take_census
-    from classify.options import whole_number
     from classify.reports.study.files import make_folder, write_study
     from classify.reports.study.lines import census_lines, print_estimates
 

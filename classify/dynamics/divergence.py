@@ -7,9 +7,8 @@ import numpy as np
 from classify.dynamics.flat_games import centred
 from classify.dynamics.recording import Recorder
 from classify.dynamics.run import Run, require_run
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.numbers import Array, Floats
-from classify.options import whole_number
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from classify.caching import cached_property
+from classify.display import html_card
 from classify.dynamics.flat_games import by_player, max_by_player, shortfalls, sum_by_player
 from classify.dynamics.learner import Learner
 from classify.dynamics.learning_options import Step
@@ -15,7 +16,6 @@ from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
 from classify.games.graphical import AnyGame, GraphicalGame, shape_of
 from classify.games.numbers import Array, Floats, number_text
-from classify.notebook import html_card
 
 if TYPE_CHECKING:
     from pandas import DataFrame

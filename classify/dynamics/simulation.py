@@ -23,11 +23,10 @@ from classify.dynamics.learning_options import (
 )
 from classify.dynamics.rules import RULES
 from classify.dynamics.run import Run
-from classify.errors import ClassifyWarning, OptionError
+from classify.errors import ClassifyWarning, OptionError, whole_number
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
 from classify.games.region import Delta, Region
-from classify.options import whole_number
 from classify.readers.adapters import as_game
 
 # A step of the tangent map costs the cube of its dimension.

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classify.display import Word
 from classify.forecasting.equilibria import Standing
 from classify.forecasting.stages import Stage
 from classify.forecasting.watching import RETURN_DISTANCE
 from classify.games.numbers import Array, Floats
 from classify.outlook.outlooks import CONVERGES, NEVER_CONVERGES
-from classify.words import Word
 
 
 class Behaviour(Word):

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from classify.errors import ClassifyError, InputError
+from classify.errors import ClassifyError, InputError, whole_number
 from classify.games.decomposition import require_bimatrix
 from classify.games.game import Game
 from classify.games.numbers import Array, Floats
-from classify.options import whole_number
 from classify.readers.adapters import as_game
 from classify.verdict.paper.lp_solvers import minimize_with_highs
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate
+from classify.display import html_card
 from classify.dynamics.flat_games import by_player
 from classify.dynamics.learning_options import Step
 from classify.dynamics.run import mixture_columns
@@ -25,7 +26,6 @@ from classify.forecasting.settings import (
 )
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import Floats
-from classify.notebook import html_card
 from classify.outlook.one_game import OutlookResult, prove_outlook
 from classify.outlook.outlooks import Outlook
 from classify.readers.adapters import as_game

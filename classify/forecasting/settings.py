@@ -14,10 +14,9 @@ from classify.dynamics.learning_options import (
     check_step,
     read_start,
 )
-from classify.errors import InputError, OptionError
+from classify.errors import InputError, OptionError, whole_number
 from classify.games.learning import Learning
 from classify.games.numbers import Floats, exact
-from classify.options import whole_number
 from classify.verdict.settings import DEFAULT_BUDGET
 
 DEFAULT_STARTS = 16

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from classify.caching import cached_property
-from classify.errors import ClassifyWarning, InputError
+from classify.errors import ClassifyWarning, InputError, whole_number
 from classify.games.numbers import (
     Exacts,
     Floats,
@@ -24,7 +24,6 @@ from classify.games.tables.matches import count_frame, estimate
 from classify.games.tables.matrix import Matrix, aligned, is_frame, with_labels_of
 from classify.games.tables.summaries import check_no_summary
 from classify.games.tables.win_rates import advantages
-from classify.options import whole_number
 
 Labels = Sequence[Sequence[str]]
 

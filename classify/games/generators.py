@@ -7,12 +7,11 @@ from numbers import Real
 
 import numpy as np
 
-from classify.errors import OptionError
+from classify.errors import OptionError, one_of, whole_number
 from classify.games.game import Game
 from classify.games.numbers import Floats
 from classify.games.shapes import parse_shape
 from classify.games.stack import Stack
-from classify.options import one_of, whole_number
 
 KINDS = ("uniform", "gaussian", "integer", "zero-sum", "coordination", "potential")
 

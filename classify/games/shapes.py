@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from math import prod
 
-from classify.errors import InputError, OptionError
-from classify.options import whole_number
+from classify.errors import InputError, OptionError, whole_number
 
 MAX_STRATEGIES = 5000
 MAX_PAYOFFS = 2**26

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from classify.errors import InputError, OptionError
+from classify.errors import InputError, OptionError, one_of
 from classify.games.generators import Generated, check_correlation
 from classify.games.numbers import SMALLEST, Floats, as_floats
 from classify.games.shapes import shape_text
-from classify.options import one_of
 from classify.verdict.rounding import GREATEST_SIZE, ordinary
 
 NAMES = ("uniform", "gaussian", "potential", "symmetric")

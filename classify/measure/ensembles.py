@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from classify.errors import one_of, whole_number
 from classify.forecasting.settings import ForecastSettings, check_forecast_settings
 from classify.games.numbers import Floats, number_text
 from classify.games.region import Delta, Region, parse_delta
@@ -13,7 +14,6 @@ from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
 from classify.games.shapes import parse_shape, shape_text
 from classify.measure.distributions import Distribution
 from classify.measure.estimators.laws import CellLaw
-from classify.options import one_of, whole_number
 from classify.verdict.settings import DEFAULT_BUDGET, Problem, Settings, problem_for
 from classify.verdict.verdicts import RULES
 

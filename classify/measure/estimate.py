@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from classify.display import html_card
 from classify.games.numbers import number_text
 from classify.measure.ensembles import OUTLOOK_FAMILIES
 from classify.measure.notation import bounds_text, headline_text
-from classify.notebook import html_card
 
 
 @dataclass(frozen=True, repr=False)

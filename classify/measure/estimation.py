@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from classify.batch.execution.cluster import connected
-from classify.errors import ClassifyWarning
+from classify.errors import ClassifyWarning, one_of
 from classify.games.region import Delta
 from classify.measure.distributions import Draw, parse_distribution
 from classify.measure.ensembles import FAMILIES, OUTLOOK_FAMILIES, Ensemble, check_ensemble
 from classify.measure.estimate import Estimate
 from classify.measure.intervals import Interval
 from classify.measure.sampler import Sampler
-from classify.options import one_of
 from classify.verdict.settings import DEFAULT_BUDGET
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from classify.errors import OptionError
+from classify.errors import OptionError, one_of
 from classify.games.region import Delta
 from classify.measure.distributions import Distribution, Draw, parse_distribution
 from classify.measure.ensembles import (
@@ -14,7 +14,6 @@ from classify.measure.ensembles import (
     Ensemble,
     check_ensemble,
 )
-from classify.options import one_of
 from classify.verdict.settings import DEFAULT_BUDGET
 
 # What one estimate is about: an ensemble and a family.

@@ -12,7 +12,7 @@ import numpy as np
 
 from classify.batch.execution.executors import job_count, ordered_map
 from classify.batch.execution.progress import progress_bar
-from classify.errors import OptionError
+from classify.errors import OptionError, one_of, whole_number
 from classify.games.shapes import shape_text
 from classify.measure.ensembles import BOTH, FAMILIES, LP_ONLY, OUTLOOK_FAMILIES, Ensemble
 from classify.measure.estimators import plain
@@ -27,7 +27,6 @@ from classify.measure.intervals import (
     replicate_interval,
 )
 from classify.measure.tallies import Tally, add_tallies
-from classify.options import one_of, whole_number
 
 T = TypeVar("T")
 R = TypeVar("R")

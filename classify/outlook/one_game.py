@@ -11,13 +11,12 @@ import numpy as np
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, game_record, to_text
 from classify.certificates.checker.outlook_proofs import OUTLOOK_FORMAT
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
 from classify.games.numbers import number_text, shortest_decimal
 from classify.games.region import Profile
-from classify.options import whole_number
 from classify.outlook import outlooks as words
 from classify.outlook.cases import Case, Cases, Survivors, as_flags, as_survivors, fits_floats
 from classify.outlook.kernels.dominance import COMPLETE, UNSURE

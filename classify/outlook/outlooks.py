@@ -1,6 +1,6 @@
 """The words in which outlooks are stated."""
 
-from classify.words import Word
+from classify.display import Word
 
 
 class Outlook(Word):

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from classify.dynamics.run import Run, player_number, step_caveat
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.graphical import AnyGame
-from classify.options import whole_number
 from classify.plots.figures import ink, line_width, literal
 from classify.reports.explanations.wording import at_least
 

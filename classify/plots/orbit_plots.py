@@ -7,9 +7,8 @@ import numpy as np
 from classify.dynamics.divergence import cloud_offsets
 from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.numbers import Floats
-from classify.options import whole_number
 from classify.plots.captions import (
     checked_player,
     player_name,

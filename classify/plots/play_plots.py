@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from classify.dynamics.run import Run
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.numbers import Floats
-from classify.options import whole_number
 from classify.plots.captions import checked_player, player_name, strategy_name
 from classify.plots.curves import Curve, draw_curves, finish_against_time, run_alone
 from classify.plots.figures import drawing_on

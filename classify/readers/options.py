@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from classify.errors import ClassifyWarning, OptionError
-from classify.options import one_of
+from classify.errors import ClassifyWarning, OptionError, one_of
 
 KINDS = ("zero-sum", "symmetric", "potential", "stacked", "win-rates", "win-counts", "matches")
 

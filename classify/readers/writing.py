@@ -8,11 +8,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.files import PathLike, atomic
 from classify.games.generators import Generated
 from classify.games.numbers import Floats
-from classify.options import whole_number
 from classify.readers.arrays import could_be_game, games_a_stack
 
 _Shape = tuple[int, ...]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from classify.errors import whole_number
 from classify.games.graphical import AnyGame
 from classify.games.region import Region
-from classify.options import whole_number
 from classify.readers.adapters import as_game
 from classify.verdict.cascade.driver import decide
 from classify.verdict.cascade.exact_case import ExactCase

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.errors import InputError, OptionError
+from classify.errors import InputError, OptionError, one_of
 from classify.games.decomposition import require_bimatrix
 from classify.games.numbers import Exacts, Floats, exact, float_below
 from classify.games.region import Delta, Mixture, Profile, Region
 from classify.games.volume import over_common_denominator
-from classify.options import one_of
 from classify.readers.adapters import as_game
 from classify.verdict.paper.lp_solvers import minimize_with_highs
 from classify.verdict.rounding import scaled

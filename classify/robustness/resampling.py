@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.errors import InputError, OptionError
+from classify.errors import InputError, OptionError, whole_number
 from classify.forecasting.many import forecast_stack
 from classify.forecasting.settings import ForecastSettings, check_forecast_settings
 from classify.games.game import Game, checked_stderr
@@ -15,7 +15,6 @@ from classify.games.numbers import LARGEST, Exacts, Floats
 from classify.games.region import Delta
 from classify.games.stack import Stack
 from classify.games.volume import strategic_floats
-from classify.options import whole_number
 from classify.outlook.outlooks import OUTLOOKS
 from classify.readers.adapters import as_game
 from classify.verdict.cascade.driver import decide_stack

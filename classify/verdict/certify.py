@@ -7,10 +7,10 @@ from typing import Any
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, make_certificate
+from classify.display import html_card
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import number_text
 from classify.games.region import Delta, Profile
-from classify.notebook import html_card
 from classify.readers.adapters import as_game
 from classify.verdict.cascade.driver import decide
 from classify.verdict.cascade.proofs import main_proof

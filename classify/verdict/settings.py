@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import lru_cache
 
 from classify.caching import cached_property
+from classify.errors import one_of, whole_number
 from classify.games.region import Delta, Region, parse_delta
 from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
-from classify.options import one_of, whole_number
 from classify.verdict.paper.distance import SOLVERS
 
 DEFAULT_BUDGET = 10_000

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from classify import InputError, OptionError, Study, estimate_measure, study
 from classify.cli.main import app
-from classify.notebook import html_card
+from classify.display import html_card
 from classify.reports.study.census_tables import percent, where
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from classify.batch.execution.cluster import TASKS_A_WORKER, Pool, cluster_pool
-from classify.options import whole_number
+from classify.errors import whole_number
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -16,7 +16,7 @@ from classify.batch.output.rows import Rows
 from classify.batch.output.summary import LISTED_ROWS, Summary, summarise
 from classify.batch.questions.question import Question
 from classify.batch.sample import SampledGame, Sampling
-from classify.options import whole_number
+from classify.errors import whole_number
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,9 @@ from classify.batch.output.files import (
 from classify.batch.output.rows import Rows
 from classify.batch.output.summary import LISTED_ROWS, Summary
 from classify.cli.streams import print_lines, tell, write_rows
-from classify.errors import InputError, OptionError
+from classify.errors import InputError, OptionError, one_of
 from classify.games.graphical import AnyGame
 from classify.games.stack import Unreadable
-from classify.options import one_of
 from classify.reports.batches.listing import Row
 from classify.reports.text import counted, printable
 

@@ -7,19 +7,18 @@ from itertools import groupby
 
 import numpy as np
 
+from classify.display import Word
 from classify.dynamics.confirm.probes import SHORTEST_STAY, Claim, Probe, VolumeMeter
 from classify.dynamics.engine import dimension
 from classify.dynamics.flat_games import flat_profile
 from classify.dynamics.learning_options import random_corners, random_start
 from classify.dynamics.rules import rule_name
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.region import Profile, Region
 from classify.games.regularizers import parse_regularizer
 from classify.games.volume import exact_rate
-from classify.options import whole_number
 from classify.verdict.certify import Result
 from classify.verdict.verdicts import Verdict
-from classify.words import Word
 
 _LARGEST_DIMENSION = 500
 # Small games get all these starts and steps; large ones, what this many operations pay for.

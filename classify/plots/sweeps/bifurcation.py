@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from classify.errors import OptionError
+from classify.errors import OptionError, whole_number
 from classify.games.graphical import AnyGame
 from classify.games.numbers import Floats
-from classify.options import whole_number
 from classify.plots.captions import player_name, strategy_name
 from classify.plots.figures import GREY, drawing_on, line_width, marker_size, setting
 from classify.plots.layout import finish, panel_size

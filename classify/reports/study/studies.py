@@ -10,7 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from classify.batch.execution.cluster import connected
-from classify.errors import ClassifyWarning, OptionError
+from classify.errors import ClassifyWarning, OptionError, whole_number
 from classify.files import PathLike
 from classify.games.region import Delta
 from classify.measure.distributions import Draw
@@ -19,7 +19,6 @@ from classify.measure.grids import DEFAULT_SHAPES, Grid, sections_of
 from classify.measure.notation import bounds_text, headline_text
 from classify.measure.sampler import Sampler
 from classify.measure.tables import SETTINGS, Tables, estimates, tabulate, take_census
-from classify.options import whole_number
 from classify.reports.study.files import read_tables, write_study
 from classify.reports.text import counted
 from classify.verdict.settings import DEFAULT_BUDGET

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from classify.errors import InputError
+from classify.errors import InputError, one_of
 from classify.games.decomposition import anchored
 from classify.games.numbers import (
     Exacts,
@@ -18,7 +18,6 @@ from classify.games.numbers import (
 )
 from classify.games.shapes import check_shape
 from classify.games.volume import over_common_denominator
-from classify.options import one_of
 from classify.verdict.paper.cycles import Solution, solve_by_cycle, solve_stack
 from classify.verdict.paper.lp_solvers import solve_by_cvxpy, solve_by_highs
 from classify.verdict.paper.policy_iteration import Cycle, exact_limit

@@ -1,13 +1,21 @@
-"""How answers look in Jupyter, which shows what an object's `_repr_html_` returns."""
+"""How answers show themselves, at a prompt and in Jupyter."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from html import escape
 
 _LEFT = 'style="text-align: left"'
 
 
+class Word(StrEnum):
+    """An answer that equals its text, and prints as it."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
 def html_card(title: str, fields: Mapping[str, object], note: str | None = None) -> str:
-    """A table with a line for each field that is not None. All text is escaped.
+    """For `_repr_html_`: a table with a line for each field that is not None. All text is escaped.
 
     `note` goes below the table, and is the place to say what the answer does not cover.
 
