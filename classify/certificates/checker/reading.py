@@ -125,6 +125,33 @@ def read_power(name: Any) -> Fraction:
     return 2 - q
 
 
+def read_steps(value: Any, players: int) -> list[Fraction]:
+    """Each player's step size, from one number or a list."""
+    steps = read_numbers(
+        value if isinstance(value, list) else [value] * players, "the step", players
+    )
+    require(min(steps) > 0, "a step size must be positive")
+    return steps
+
+
+def read_memory_loss(value: Any) -> Fraction:
+    memory_loss = read_number(value)
+    require(0 <= memory_loss <= 1, "the memory loss is out of range")
+    return memory_loss
+
+
+def read_self_play(value: Any, game: Game, rule: Any, steps: list[Fraction] | None) -> bool:
+    """Whether one mixture plays itself, which it can only if the two players are alike."""
+    require(isinstance(value, bool), "self_play must be true or false")
+    if value:
+        require(len(game.shape) == 2, "self-play needs two players")
+        first, second, _ = bimatrix(game)
+        require(first == transposed(second), "self-play needs a symmetric game")
+        require(steps is None or steps[0] == steps[1], "self-play needs one step size")
+        require(rule != "alternating", "the alternating rule has no self-play")
+    return bool(value)
+
+
 def in_rows(flat: list[int], length: int) -> Matrix:
     return [flat[start : start + length] for start in range(0, len(flat), length)]
 
