@@ -7,13 +7,13 @@ from .batch.tables import certify_many as certify_many
 from .batch.tables import forecast_many as forecast_many
 from .certificates.certificate import Certificate as Certificate
 from .certificates.verification import verify as verify
-from .dynamics.confirm.confirmation import Confirmation as Confirmation
-from .dynamics.confirm.confirmation import confirm as confirm
-from .dynamics.divergence import precision_drift as precision_drift
-from .dynamics.divergence import twin_distance as twin_distance
+from .dynamics.confirmation import Confirmation as Confirmation
+from .dynamics.confirmation import confirm as confirm
 from .dynamics.run import Run as Run
+from .dynamics.simulation import precision_drift as precision_drift
 from .dynamics.simulation import simulate as simulate
 from .dynamics.simulation import simulate_many as simulate_many
+from .dynamics.simulation import twin_distance as twin_distance
 from .errors import CertificateError as CertificateError
 from .errors import ClassifyError as ClassifyError
 from .errors import ClassifyWarning as ClassifyWarning

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from classify.measure.grids import Grid
-from classify.measure.sampler import Sampler
-from classify.measure.tables import Tables, estimates, tabulate, take_census
+from classify.measure.ensembles import Grid
+from classify.measure.estimation import Sampler
+from classify.measure.study_tables import Tables, estimates, tabulate, take_census
 from classify.reports.study.files import read_tables, write_study
 from classify.reports.study.lines import print_estimates
 from classify.verdict.verdicts import RULES

@@ -22,7 +22,7 @@ from classify.verdict.settings import Settings
 from classify.verdict.verdicts import UNDECIDED
 
 if TYPE_CHECKING:
-    from classify.dynamics.confirm.confirmation import Confirmation
+    from classify.dynamics.confirmation import Confirmation
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def confirmations(
 
 
 def _confirm(settings: Settings, seed: int, game: AnyGame) -> Checked:
-    from classify.dynamics.confirm.confirmation import confirm
+    from classify.dynamics.confirmation import confirm
 
     result = certify_with(game, settings)
     return result, confirm(result, seed)

@@ -76,9 +76,9 @@ def measure(
     """
     from classify.batch.execution.cluster import connected
     from classify.errors import whole_number
-    from classify.measure.grids import Grid, sections_of
-    from classify.measure.sampler import Sampler
-    from classify.measure.tables import estimates, tabulate, take_census
+    from classify.measure.ensembles import Grid, sections_of
+    from classify.measure.estimation import Sampler
+    from classify.measure.study_tables import estimates, tabulate, take_census
     from classify.reports.study.files import make_folder, write_study
     from classify.reports.study.lines import census_lines, print_estimates
 

@@ -71,10 +71,10 @@ def simulate(
     """Run a learning rule on a game, measure its chaos, and draw it."""
     from classify.dynamics import simulation
     from classify.dynamics.learning_options import parse_step
+    from classify.dynamics.run import run_format, write_run
     from classify.files import check_output
     from classify.plots.figures import figure_format, save_figure
     from classify.readers.reading import load
-    from classify.reports.run_files import run_format, write_run
 
     inputs = [path] if second is None else [path, Path(second)]
     if plot is not None:

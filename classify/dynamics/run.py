@@ -1,8 +1,11 @@
 """The record of one simulated orbit."""
 
+import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,10 +13,11 @@ import numpy as np
 from classify.caching import cached_property
 from classify.display import html_card
 from classify.dynamics.flat_games import by_player, max_by_player, shortfalls, sum_by_player
-from classify.dynamics.learner import Learner
 from classify.dynamics.learning_options import Step
+from classify.dynamics.recording import Learner
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
+from classify.files import PathLike, atomic
 from classify.games.graphical import AnyGame, GraphicalGame, shape_of
 from classify.games.numbers import Array, Floats, number_text
 
@@ -256,3 +260,30 @@ def step_caveat(run: Run) -> str | None:
     if gaps.any() and move * run.steps < _LEAST_TRAVEL:
         return f"the step is tiny (step × payoff gap = {move:.3g}), so play hardly moves"
     return None
+
+
+_FORMAT_VERSION = 1
+
+
+def run_format(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".jsonl", ".parquet"):
+        raise OptionError(f"cannot write {path}: its name must end in .csv, .jsonl or .parquet")
+    return suffix
+
+
+def write_run(run: Run, path: PathLike) -> None:
+    """Write `run.to_frame()` in the format that the suffix names, with every digit."""
+    suffix, table = run_format(path), run.to_frame().assign(format_version=_FORMAT_VERSION)
+    with atomic(path) as draft:
+        if suffix == ".csv":
+            table.to_csv(draft, index=False, lineterminator="\n")
+        elif suffix == ".parquet":
+            table.to_parquet(draft, index=False)
+        else:
+            names = list(table.columns)
+            with draft.open("w", encoding="utf-8") as file:
+                for row in table.itertuples(index=False, name=None):
+                    # JSON has no −∞, the log-volume after a singular step.
+                    values = (value if math.isfinite(value) else None for value in row)
+                    print(json.dumps(dict(zip(names, values, strict=True))), file=file)

@@ -1,21 +1,143 @@
 """What is measured: a family, among the random games of an ensemble."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+import math
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from classify.errors import one_of, whole_number
+from classify.errors import InputError, OptionError, one_of, whole_number
 from classify.forecasting.settings import ForecastSettings, check_forecast_settings
-from classify.games.numbers import Floats, number_text
+from classify.games.generators import Generated, check_correlation
+from classify.games.numbers import SMALLEST, Floats, as_floats, number_text
 from classify.games.region import Delta, Region, parse_delta
 from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
 from classify.games.shapes import parse_shape, shape_text
-from classify.measure.distributions import Distribution
-from classify.measure.estimators.laws import CellLaw
+from classify.verdict.rounding import GREATEST_SIZE, ordinary
 from classify.verdict.settings import DEFAULT_BUDGET, Problem, Settings, problem_for
 from classify.verdict.verdicts import RULES
+
+NAMES = ("uniform", "gaussian", "potential", "symmetric")
+# Called with a random generator and a count, it gives payoffs (count, players, n1, ..., nN).
+Draw = Callable[[np.random.Generator, int], Any]
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """One of `NAMES`, or a user's function `draw` under a name that is none of those."""
+
+    name: str
+    correlation: float = 0.0
+    draw: Draw | None = field(default=None, hash=False)
+
+    @property
+    def takes_correlation(self) -> bool:
+        return self.name in ("gaussian", "symmetric")
+
+    @property
+    def has_independent_cells(self) -> bool:
+        """Whether each profile's payoffs are drawn apart from the others', from one known law."""
+        return self.name in ("uniform", "gaussian")
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether the games are those of `generate`."""
+        return self.name in ("uniform", "gaussian", "potential")
+
+    def games(self, shape: tuple[int, ...], seed: int, start: int, stop: int) -> Floats:
+        """A chunk of games, (count, players, n1, ..., nN), independent of every other chunk."""
+        if self.is_generated:
+            # A potential game differs from the game in which all receive the potential only by
+            # payoffs that no player can influence, so learning is the same in both.
+            kind = "coordination" if self.name == "potential" else self.name
+            return Generated(kind, shape, stop, seed, self.correlation).payoffs(start, stop)
+        random, count = np.random.default_rng([start, seed]), stop - start
+        if self.draw is None:
+            return _symmetric_games(random, count, shape[0], self.correlation)
+        call = f"the drawing function {self.name}(rng, {count})"
+        return _checked_games(self.draw(random, count), (count, len(shape), *shape), call)
+
+    def log_volume(self, shape: tuple[int, ...]) -> float | None:
+        """Of the body that fractions are shares of: the cube, or the ellipsoid xᵀΣ⁻¹x ≤ 1."""
+        players, profiles, rho = len(shape), math.prod(shape), self.correlation
+        dimension = players * profiles
+        if self.name == "uniform":
+            return dimension * math.log(2)
+        determinant = (1 - rho) ** (players - 1) * (1 + (players - 1) * rho)
+        if self.name != "gaussian" or determinant <= 0:
+            return None
+        ball = dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
+        return ball + profiles / 2 * math.log(determinant)
+
+    def fitted(self, shape: tuple[int, ...], correlation: object) -> "Distribution":
+        """This distribution with a user's correlation. Raises OptionError if either is amiss."""
+        if self.name == "symmetric" and (len(shape) != 2 or shape[0] != shape[1]):
+            raise OptionError(
+                f"symmetric games have two players and a square shape; got {shape_text(shape)}"
+            )
+        checked = check_correlation(correlation, "gaussian", len(shape))
+        if checked and not self.takes_correlation:
+            raise OptionError(
+                f"a correlation needs gaussian or symmetric games, not {self.name} ones"
+            )
+        # Adding 0 turns −0.0 into 0.0, so that tables show one spelling.
+        return Distribution(self.name, checked + 0.0, self.draw)
+
+
+def parse_distribution(given: str | Draw, taken: Collection[str] = ()) -> Distribution:
+    """A function is named as in Python, with a number added if that name is taken."""
+    if not callable(given):
+        return Distribution(one_of("the distribution", given, NAMES))
+    function = given.func if isinstance(given, partial) else given
+    # Letters and digits alone mean nothing to Markdown, matplotlib or a spreadsheet.
+    words = re.findall(r"[^\W_]+", str(getattr(function, "__name__", type(function).__name__)))
+    name = stem = "_".join(words) or "function"
+    number = 1
+    while name in NAMES or name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return Distribution(name, draw=given)
+
+
+def _symmetric_games(random: np.random.Generator, count: int, size: int, rho: float) -> Floats:
+    """(A, Aᵀ), where A mixes a Gaussian matrix with its transpose.
+
+    A diagonal entry is its own mirror image and has variance 1 + ρ, so ρ = −1 is zero-sum.
+    """
+    normal = random.standard_normal((count, size, size))
+    alike, opposed = math.sqrt(1 + rho), math.sqrt(1 - rho)
+    matrices = (alike + opposed) / 2 * normal + (alike - opposed) / 2 * normal.swapaxes(1, 2)
+    return np.stack([matrices, matrices.swapaxes(1, 2)], axis=1)
+
+
+def _checked_games(drawn: Any, expected: tuple[int, ...], call: str) -> Floats:
+    wanted = f"{call} must return an array shaped {expected}: games, players, then strategies"
+    try:
+        array = np.asarray(drawn)
+    except ValueError:
+        raise InputError(f"{wanted}; it returned parts of unequal shapes") from None
+    if array.shape != expected:
+        found = f"the shape {array.shape}" if array.ndim else type(drawn).__name__
+        raise InputError(f"{wanted}; it returned {found}")
+    if np.ma.is_masked(drawn):
+        raise InputError(f"{call} returned masked payoffs, and every one is needed")
+    games = as_floats(array)
+    if games is None:
+        raise InputError(
+            f"{call} must return floats, or whole numbers up to 2**53; it returned {array.dtype}"
+        )
+    if not (usable := ordinary(games)).all():
+        raise InputError(
+            f"{call} returned the payoff {games[~usable][0]}; each must be 0 or a finite number "
+            f"from {SMALLEST:.0e} to {GREATEST_SIZE:.0e} in size"
+        )
+    # A copy, since the function may hand out the same buffer again.
+    return np.array(games, order="C")
+
 
 # Families of games by what `certify` proves of them, and by what `forecast` does.
 VERDICT_FAMILIES = ("domination", "lp", "paper", "chaotic")
@@ -23,6 +145,13 @@ OUTLOOK_FAMILIES = ("converges", "can-converge", "never-converges")
 FAMILIES = VERDICT_FAMILIES + OUTLOOK_FAMILIES
 # Two more sets, which only studies ask for: the games that pass both tests, and the LP test alone.
 BOTH, LP_ONLY = "both", "lp-only"
+
+
+class CellLaw(NamedTuple):
+    """Uniform on the square [−1, 1]² if `cube`, otherwise standard normal with this correlation."""
+
+    cube: bool
+    correlation: float
 
 
 @dataclass(frozen=True)
@@ -121,3 +250,81 @@ def check_ensemble(
         parse_regularizer(regularizer),
         whole_number("the budget", budget),
     )
+
+
+# What one estimate is about: an ensemble and a family.
+Point = tuple[Ensemble, str]
+# A study's sections on two-player games are named after the setting that varies in them.
+AXES = ("shape", "delta", "correlation")
+DEFAULT_SHAPES = ("2x2", "3x3", "4x4")
+
+
+class Grid(NamedTuple):
+    """Every combination of these settings. `families` of None means those of the verdict."""
+
+    shapes: Sequence[str | Sequence[int]] = DEFAULT_SHAPES
+    distributions: Sequence[str | Draw] = ("uniform",)
+    rules: Sequence[str] = ("mwu",)
+    correlations: Sequence[float] = (0.0,)
+    deltas: Sequence[Delta] = (0.05,)
+    families: Sequence[str] | None = None
+    regularizers: Sequence[str] = ("entropy",)
+    budget: int = DEFAULT_BUDGET
+
+    def ensembles(self, family: str = "chaotic") -> list[Ensemble]:
+        """The combinations, for one family. Raises OptionError if one of them makes no sense."""
+        settings = product(self.regularizers, self.rules, self.shapes, self.deltas)
+        found = [
+            check_ensemble(shape, family, rule, source, rho, delta, regularizer, self.budget)
+            for (source, correlations), (regularizer, rule, shape, delta) in product(
+                self._sources(), settings
+            )
+            for rho in correlations
+        ]
+        if not found:
+            raise OptionError("the grid is empty: each setting needs at least one value")
+        return list(dict.fromkeys(found))
+
+    def points(self) -> list[Point]:
+        """Each ensemble with each family that is defined there.
+
+        A shape or a named family that is left with nothing to measure is an error.
+        """
+        given = VERDICT_FAMILIES if self.families is None else self.families
+        families = dict.fromkeys(one_of("the family", each, FAMILIES) for each in given)
+        every = [(each, family) for family in families for each in self.ensembles(family)]
+        points = [(each, family) for each, family in every if not each.why_not(family)]
+        shapes, found = {each.shape for each, _ in points}, {family for _, family in points}
+        for ensemble, family in every:
+            if ensemble.shape not in shapes or (self.families is not None and family not in found):
+                raise OptionError(ensemble.why_not(family))
+        order = {each: place for place, each in enumerate(dict.fromkeys(e for e, _ in every))}
+        return sorted(points, key=lambda point: (point[1] in OUTLOOK_FAMILIES, order[point[0]]))
+
+    def _sources(self) -> Iterator[tuple[Distribution, Sequence[float]]]:
+        """Each distribution with its correlations. If some take none, the others keep them."""
+        sources: list[Distribution] = []
+        for each in self.distributions:
+            sources.append(parse_distribution(each, taken=[source.name for source in sources]))
+        some_do = any(source.takes_correlation for source in sources)
+        for source in sources:
+            yield source, (0.0,) if some_do and not source.takes_correlation else self.correlations
+
+
+def sections_of(points: Sequence[Point]) -> dict[str, list[Point]]:
+    """The sections of a report on one grid. A two-player point is in one for each varied axis."""
+    listed: dict[str, list[Point]] = {"potential": [], "players": [], "outlooks": []}
+    swept = []
+    for point in points:
+        ensemble, family = point
+        if family in OUTLOOK_FAMILIES:
+            listed["outlooks"].append(point)
+        elif ensemble.distribution.name == "potential":
+            listed["potential"].append(point)
+        elif not ensemble.is_bimatrix:
+            listed["players"].append(point)
+        else:
+            swept.append(point)
+    varied = [axis for axis in AXES if len({each.columns()[axis] for each, _ in swept}) > 1]
+    sections = dict.fromkeys(varied or ["shape"], swept) | listed
+    return {name: chosen for name, chosen in sections.items() if chosen}

@@ -1,19 +1,306 @@
-"""`estimate_measure`: how large a family of games is."""
+"""`estimate_measure`: choosing an estimator for a family, and running it in parallel."""
 
 import math
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from classify.batch.execution.cluster import connected
-from classify.errors import ClassifyWarning, one_of
+from classify.batch.execution.executors import job_count, ordered_map
+from classify.batch.execution.progress import progress_bar
+from classify.display import html_card
+from classify.errors import ClassifyWarning, OptionError, one_of, whole_number
+from classify.games.numbers import number_text
 from classify.games.region import Delta
-from classify.measure.distributions import Draw, parse_distribution
-from classify.measure.ensembles import FAMILIES, OUTLOOK_FAMILIES, Ensemble, check_ensemble
-from classify.measure.estimate import Estimate
-from classify.measure.intervals import Interval
-from classify.measure.sampler import Sampler
+from classify.games.shapes import shape_text
+from classify.measure import plain_sampling as plain
+from classify.measure.confidence import (
+    Interval,
+    add_intervals,
+    binomial_interval,
+    bounds_text,
+    headline_text,
+    replicate_interval,
+)
+from classify.measure.ensembles import (
+    BOTH,
+    FAMILIES,
+    LP_ONLY,
+    OUTLOOK_FAMILIES,
+    Draw,
+    Ensemble,
+    check_ensemble,
+    parse_distribution,
+)
+from classify.measure.particles import Plan, Replicate
+from classify.measure.plain_sampling import Tally, add_tallies
+from classify.measure.sequential import plan_sequential
+from classify.measure.splitting import plan_radial, plan_splitting
 from classify.verdict.settings import DEFAULT_BUDGET
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """The share of random games that are in a family, with its 95% interval.
+
+    With no hit there is no estimate, only an upper bound: `fraction` is then None. If `collapsed`,
+    trust only `low` and `high`. The `log10_` fields hold fractions too small for a float.
+    For an outlook `delta` is None, and `undecided` counts the games left unproven.
+    """
+
+    shape: str
+    family: str
+    rule: str
+    distribution: str
+    correlation: float
+    delta: Fraction | None
+    regularizer: str
+    fraction: float | None = field(init=False)
+    low: float = field(init=False)
+    high: float = field(init=False)
+    log10_fraction: float | None
+    log10_low: float
+    log10_high: float
+    log10_volume: float | None
+    relative_error: float | None
+    method: str
+    collapsed: bool
+    samples: int
+    hits: int
+    undecided: int
+    effort: float
+    seed: int
+    note: str | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        # These are fields, not properties, so that a DataFrame of estimates has them.
+        fraction = None if self.log10_fraction is None else _never_zero(self.log10_fraction)
+        object.__setattr__(self, "fraction", fraction)
+        object.__setattr__(self, "low", math.pow(10, self.log10_low))
+        object.__setattr__(self, "high", _never_zero(self.log10_high))
+        object.__setattr__(self, "note", self._note())
+
+    def _note(self) -> str | None:
+        """What a reader of the numbers should know, if anything."""
+        notes = []
+        if self.collapsed:
+            notes.append("the estimator collapsed, so trust only the bounds; more effort may help")
+        elif self.log10_fraction is None:
+            notes.append("no member was found, so there is only an upper bound")
+        if self.undecided:
+            word = "unproven" if self.family in OUTLOOK_FAMILIES else "undecided"
+            notes.append(
+                f"{word} games ({self.undecided:,} of {self.samples:,}) widen the interval"
+            )
+        return "; ".join(notes) or None
+
+    def _subject(self) -> str:
+        learners = self.rule + (f" with {self.regularizer}" * (self.regularizer != "entropy"))
+        correlation = f", correlation {self.correlation:.15g}" if self.correlation else ""
+        scope = "default step" if self.delta is None else f"delta {number_text(self.delta)}"
+        return (
+            f"Estimate of {self.family} for {learners} among {self.distribution} {self.shape} "
+            f"games{correlation}, {scope}"
+        )
+
+    def _texts(self) -> tuple[str, str]:
+        headline = headline_text(self.log10_fraction, self.log10_high, self.collapsed)
+        return headline, bounds_text(self.log10_low, self.log10_high)
+
+    def __repr__(self) -> str:
+        headline, bounds = self._texts()
+        return (
+            f"<{self._subject()}: {headline} (95%: {bounds}), {self.method}, "
+            f"seed {self.seed}{f'; {self.note}' if self.note else ''}>"
+        )
+
+    def _repr_html_(self) -> str:
+        lines = dict(zip(("fraction", "95% interval"), self._texts(), strict=True))
+        how = {"method": self.method, "seed": self.seed, "effort": self.effort}
+        return html_card(self._subject(), lines | how, self.note)
+
+
+def _never_zero(log10: float) -> float:
+    return max(math.pow(10, log10), math.ulp(0))
+
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+METHODS = ("auto", "plain", "sequential", "splitting", "radial")
+# The estimators that serve each family when it is rare. `auto` takes the first.
+_METHODS_FOR: dict[str, tuple[str, ...]] = {
+    "domination": ("sequential",),
+    "lp": ("splitting", "radial"),
+    BOTH: ("splitting",),
+    "paper": ("sequential", "splitting"),
+    "chaotic": ("splitting",),
+    **dict.fromkeys(OUTLOOK_FAMILIES, ()),
+}
+_MOST_CELLS = 400
+_MOST_EFFORT = 1e6
+
+
+class Measured(NamedTuple):
+    interval: Interval
+    method: str
+    tally: Tally
+    hits: int
+
+
+def _obstacle(ensemble: Ensemble) -> str | None:
+    """What the estimators for rare families need and this ensemble lacks, if anything."""
+    if not ensemble.is_bimatrix or min(ensemble.shape) == 1:
+        return "two players with at least two strategies each"
+    distribution = ensemble.distribution
+    if not distribution.has_independent_cells or abs(distribution.correlation) == 1:
+        return "uniform or gaussian games, with a correlation between -1 and 1"
+    if math.prod(ensemble.shape) > _MOST_CELLS:
+        return f"games of at most {_MOST_CELLS} cells"
+    return None
+
+
+def _run_replicate(plan: Plan, stream: list[int], index: int) -> Replicate:
+    return plan.run(plan.particles, np.random.default_rng([index + 1, *stream]))
+
+
+@dataclass
+class Sampler:
+    """Checked options, and the runs made so far, which related families share.
+
+    `client` is a Dask client or None, and `progress_prefix` begins the progress bar's text.
+    """
+
+    seed: int
+    method: str
+    effort: float
+    jobs: int | None
+    progress: bool
+    client: Any = None
+    progress_prefix: str = ""
+    _tallies: dict[tuple[Ensemble, bool, int, int], Tally] = field(default_factory=dict)
+    _replicates: dict[tuple[Ensemble, str], list[Replicate]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.seed, self.jobs = whole_number("the seed", self.seed), job_count(self.jobs)
+        self.method = one_of("the method", self.method, METHODS)
+        effort: object = self.effort
+        if not isinstance(effort, Real) or not 0 < float(effort) <= _MOST_EFFORT:
+            raise OptionError(f"the effort must be above 0 and at most a million; got {effort!r}")
+        self.effort = float(effort)
+
+    def check(self, ensemble: Ensemble, family: str) -> None:
+        """Refuse a family or a forced method that does not apply."""
+        if reason := ensemble.why_not(family):
+            raise OptionError(reason)
+        if self.method in ("auto", "plain"):
+            return
+        if self.method not in _METHODS_FOR[family]:
+            choices = ", ".join(("auto", "plain", *_METHODS_FOR[family]))
+            raise OptionError(f"the family {family} takes the methods {choices}; got {self.method}")
+        obstacle = _obstacle(ensemble)
+        if self.method == "radial" and ensemble.distribution.name != "gaussian":
+            obstacle = "gaussian games"
+        if obstacle:
+            raise OptionError(f"the {self.method} estimator needs {obstacle}")
+
+    def measure(self, ensemble: Ensemble, family: str) -> Measured:
+        if self._is_plain(ensemble, family):
+            return self._plainly(ensemble, family)
+        if family == BOTH:
+            return self._overlap(ensemble)
+        if family != "paper":
+            return self._by_replicates(ensemble, family)
+        first, rest = (self._by_replicates(ensemble, part) for part in ("domination", LP_ONLY))
+        return Measured(
+            add_intervals(first.interval, rest.interval),
+            f"{first.method}+{rest.method}",
+            add_tallies([first.tally, rest.tally]),
+            first.hits + rest.hits,
+        )
+
+    def _overlap(self, ensemble: Ensemble) -> Measured:
+        """The games that pass both tests, counted among the sampled members of the LP family.
+
+        Where too few are found, the domination family may give the lower upper bound.
+        """
+        found = self._by_replicates(ensemble, BOTH)
+        if found.hits and not found.interval.collapsed:
+            return found
+        high = min(found.interval.high, self.measure(ensemble, "domination").interval.high)
+        value, low = (min(each, high) for each in found.interval[:2])
+        return found._replace(interval=found.interval._replace(value=value, low=low, high=high))
+
+    def _is_plain(self, ensemble: Ensemble, family: str) -> bool:
+        if self.method != "auto":
+            return self.method == "plain"
+        if family in OUTLOOK_FAMILIES or _obstacle(ensemble):
+            return True
+        return plain.is_common(self._pilot(ensemble, family), "lp" if family == BOTH else family)
+
+    def _pilot(self, ensemble: Ensemble, family: str) -> Tally:
+        trial = plain.trial_games(ensemble, family in OUTLOOK_FAMILIES)
+        pilot = plain.pilot_games(ensemble, self._tally(ensemble, family, trial))
+        return self._tally(ensemble, family, pilot)
+
+    def _plainly(self, ensemble: Ensemble, family: str) -> Measured:
+        sample = plain.sample_games(self._pilot(ensemble, family), self.effort)
+        tally = self._tally(ensemble, family, sample)
+        interval = binomial_interval(tally.hits[family], tally.possible(family), tally.size)
+        return Measured(interval, "plain", tally, tally.hits[family])
+
+    def _tally(self, ensemble: Ensemble, family: str, sample: range) -> Tally:
+        outlooks = family in OUTLOOK_FAMILIES
+        key = ensemble, outlooks, sample.start, sample.stop
+        if key not in self._tallies:
+            tally = partial(plain.tally_chunk, ensemble, outlooks, self.seed, sample)
+            self._tallies[key] = add_tallies(self.map(ensemble, family, tally, sample))
+        return self._tallies[key]
+
+    def _by_replicates(self, ensemble: Ensemble, family: str) -> Measured:
+        key = ensemble, sampled = _run_for(ensemble, family)
+        method = "radial" if self.method == "radial" else _METHODS_FOR[sampled][0]
+        if key not in self._replicates:
+            stream = [METHODS.index(method), FAMILIES.index(sampled), self.seed]
+            if method == "splitting":
+                pilot = np.random.default_rng([0, *stream])
+                plan = plan_splitting(ensemble, sampled, self.effort, pilot)
+            else:
+                plan = (plan_radial if method == "radial" else plan_sequential)(
+                    ensemble, self.effort
+                )
+            run = partial(_run_replicate, plan, stream)
+            self._replicates[key] = list(self.map(ensemble, sampled, run, range(plan.replicates)))
+        tally = add_tallies(each.tally for each in self._replicates[key])
+        interval = replicate_interval(self._replicates[key], family, method)
+        return Measured(interval, method, tally, tally.hits[family])
+
+    def map(
+        self, ensemble: Ensemble, label: str, function: Callable[[T], R], tasks: Sequence[T]
+    ) -> Iterator[R]:
+        """Run tasks in parallel and yield their results in order, under a progress bar."""
+        description = f"{self.progress_prefix}{shape_text(ensemble.shape)} {label}"
+        with (
+            progress_bar(description, len(tasks), show=self.progress) as advance,
+            closing(ordered_map(function, tasks, self.jobs, self.client)) as results,
+        ):
+            for result in results:
+                advance(1)
+                yield result
+
+
+def _run_for(ensemble: Ensemble, family: str) -> tuple[Ensemble, str]:
+    """The run that serves a family. Domination is the same at every δ, so one run serves all."""
+    if family == "domination":
+        return ensemble.in_default_region(), family
+    return ensemble, "lp" if family in (BOTH, LP_ONLY) else family
 
 
 def estimate_measure(

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from classify.dynamics.divergence import cloud_offsets
 from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
+from classify.dynamics.simulation import cloud_offsets
 from classify.errors import OptionError, whole_number
 from classify.games.numbers import Floats
 from classify.plots.captions import (

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from classify.dynamics.flat_games import Tables, flat_profile, scaled_tables
-from classify.dynamics.learner import rates_at
 from classify.dynamics.learning_options import random_corners
+from classify.dynamics.recording import rates_at
 from classify.dynamics.run import player_number
 from classify.errors import OptionError
 from classify.games.decomposition import strategic_part

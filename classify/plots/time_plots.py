@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from classify.dynamics.divergence import precision_drift, twin_distance
 from classify.dynamics.run import Run
+from classify.dynamics.simulation import precision_drift, twin_distance
 from classify.errors import OptionError
 from classify.games.numbers import Floats, nearest_float
 from classify.plots.captions import (

@@ -7,7 +7,7 @@ import pytest
 
 import classify
 from classify import Game, GraphicalGame, Verdict, certify, confirm
-from classify.dynamics import learner
+from classify.dynamics import recording
 
 REGULARIZERS = ["entropy", "euclidean", "log-barrier", "tsallis", "tsallis:0.9"]
 OPPOSITE = {Verdict.MWU_CHAOTIC: Verdict.OMWU_CHAOTIC, Verdict.OMWU_CHAOTIC: Verdict.MWU_CHAOTIC}
@@ -101,8 +101,8 @@ def test_the_exact_least_rate_is_confirmed():
 
 
 def test_a_wrong_formula_for_c_cannot_vouch_for_a_wrong_verdict(monkeypatch):
-    result, right = certify(Game.zero_sum(MATRIX)), learner.float_rates
-    monkeypatch.setattr(learner, "float_rates", lambda *arguments: -right(*arguments))
+    result, right = certify(Game.zero_sum(MATRIX)), recording.float_rates
+    monkeypatch.setattr(recording, "float_rates", lambda *arguments: -right(*arguments))
     assert confirm(flipped(result)).status == "contradicted"
     assert confirm(result).status == "inconclusive"
 

@@ -15,7 +15,7 @@ from plain_learning import (
 
 import classify
 from classify import Game, GraphicalGame
-from classify.dynamics import learner, recording
+from classify.dynamics import recording
 
 RULES = ["mwu", "omwu"]
 REGULARIZERS = ["entropy", "euclidean", "log-barrier", "tsallis", "tsallis:0.9"]
@@ -85,7 +85,7 @@ def test_thinning_batching_and_short_calls_change_nothing(rule, monkeypatch):
     whole = classify.simulate_many(**options, starts=3)
     assert len({run.left_region for run in whole}) == 3
     predictions = [run.predicted_log_volume() for run in whole]
-    monkeypatch.setattr(learner, "_REPLAY_NUMBERS", 1)
+    monkeypatch.setattr(recording, "_REPLAY_NUMBERS", 1)
     monkeypatch.setattr(recording, "_CALL_OPERATIONS", 5000)
     for run, predicted in zip(whole, predictions, strict=True):
         start = [mixtures[0] for mixtures in run.strategies]

@@ -9,13 +9,11 @@ from scipy import integrate, special, stats
 import classify
 from classify import estimate_measure
 from classify.compiled.lanes import WIDTH
-from classify.measure.distributions import Distribution
-from classify.measure.ensembles import check_ensemble
-from classify.measure.estimators.laws import CellLaw, draw_between, draw_games, mass_between
-from classify.measure.estimators.moves import move_cells
-from classify.measure.estimators.radial import log_f_distribution
-from classify.measure.estimators.scores import CORNERS, MIDPOINTS, RADII, Score
-from classify.measure.sampler import Sampler
+from classify.measure.ensembles import CellLaw, Distribution, check_ensemble
+from classify.measure.estimation import Sampler
+from classify.measure.moves import CORNERS, MIDPOINTS, RADII, Score, move_cells
+from classify.measure.particles import draw_between, draw_games, mass_between
+from classify.measure.splitting import log_f_distribution
 
 GAUSSIAN = {"distribution": "gaussian"}
 

@@ -10,8 +10,13 @@ from typer.testing import CliRunner
 
 from classify import ClassifyWarning, OptionError, estimate_measure
 from classify.cli.main import app
-from classify.measure.intervals import Interval, add_intervals, share_interval
-from classify.measure.notation import bounds_text, power_text
+from classify.measure.confidence import (
+    Interval,
+    add_intervals,
+    bounds_text,
+    power_text,
+    share_interval,
+)
 
 CASES = [
     {"shape": "3x3", "family": "chaotic", "effort": 0.05},

@@ -9,9 +9,9 @@ from scipy import stats
 
 import classify
 from classify import InputError, OptionError, estimate_measure
-from classify.measure.distributions import Distribution
-from classify.measure.estimators.scores import CORNERS, MIDPOINTS
-from classify.measure.estimators.splitting import _width
+from classify.measure.ensembles import Distribution
+from classify.measure.moves import CORNERS, MIDPOINTS
+from classify.measure.splitting import _width
 
 
 def estimate(*arguments, effort=0.01, **options):

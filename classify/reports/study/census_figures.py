@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from classify.measure.census import GROUPS, QUANTITIES
+from classify.measure.study_tables import GROUPS, QUANTITIES
 from classify.plots import figures as house
 from classify.plots.figures import BEHAVIOUR_COLORS
 from classify.reports.study.census_tables import GROUP_NAMES, varying, where

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from classify.measure.census import QUANTITIES
+from classify.measure.study_tables import QUANTITIES
 from classify.reports.study.census_figures import bars_figure
 from classify.reports.study.census_tables import (
     GROUP_NAMES,

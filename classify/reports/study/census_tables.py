@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from classify.measure.census import GROUPS, QUANTITIES
+from classify.measure.study_tables import GROUPS, QUANTITIES
 from classify.reports.study.sections import Cell, Table
 from classify.reports.study.tables import Row, groups, setting_text, value_text
 

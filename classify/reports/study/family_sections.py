@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from classify.measure.ensembles import BOTH
+from classify.measure.confidence import binomial_interval, bounds_text, headline_text
+from classify.measure.ensembles import AXES, BOTH
 from classify.measure.estimation import in_base_ten
-from classify.measure.grids import AXES
-from classify.measure.intervals import binomial_interval
-from classify.measure.notation import bounds_text, headline_text
-from classify.measure.tables import SETTINGS, Tables
+from classify.measure.study_tables import SETTINGS, Tables
 from classify.reports.study.figures import Panel, panels, sweep_figure
 from classify.reports.study.sections import Cell, Picture, Section, Table
 from classify.reports.study.tables import (

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from classify.measure.tables import Tables
+from classify.measure.study_tables import Tables
 from classify.reports.study.census_figures import draw_groups, draw_settling, lettered_figure
 from classify.reports.study.census_tables import quoted, telling, where
 from classify.reports.study.family_sections import trend

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from classify.measure.estimate import Estimate
-from classify.measure.grids import Point
-from classify.measure.notation import bounds_text, headline_text
-from classify.measure.tables import SETTINGS
+from classify.measure.confidence import bounds_text, headline_text
+from classify.measure.ensembles import Point
+from classify.measure.estimation import Estimate
+from classify.measure.study_tables import SETTINGS
 from classify.reports.study.census_tables import percent
 from classify.reports.study.tables import Row
 from classify.reports.text import aligned

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from classify.measure.tables import Tables
+from classify.measure.study_tables import Tables
 from classify.reports.study.census_sections import census_sections
 from classify.reports.study.family_sections import family_sections
 from classify.reports.study.findings import main_findings

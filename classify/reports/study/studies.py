@@ -13,12 +13,10 @@ from classify.batch.execution.cluster import connected
 from classify.errors import ClassifyWarning, OptionError, whole_number
 from classify.files import PathLike
 from classify.games.region import Delta
-from classify.measure.distributions import Draw
-from classify.measure.ensembles import BOTH
-from classify.measure.grids import DEFAULT_SHAPES, Grid, sections_of
-from classify.measure.notation import bounds_text, headline_text
-from classify.measure.sampler import Sampler
-from classify.measure.tables import SETTINGS, Tables, estimates, tabulate, take_census
+from classify.measure.confidence import bounds_text, headline_text
+from classify.measure.ensembles import BOTH, DEFAULT_SHAPES, Draw, Grid, sections_of
+from classify.measure.estimation import Sampler
+from classify.measure.study_tables import SETTINGS, Tables, estimates, tabulate, take_census
 from classify.reports.study.files import read_tables, write_study
 from classify.reports.text import counted
 from classify.verdict.settings import DEFAULT_BUDGET

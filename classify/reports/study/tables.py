@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from classify.measure.confidence import bounds_text, headline_text
 from classify.measure.ensembles import OUTLOOK_FAMILIES
-from classify.measure.notation import bounds_text, headline_text
-from classify.measure.tables import SETTINGS
+from classify.measure.study_tables import SETTINGS
 from classify.reports.study.sections import Cell, Table
 
 Row = Mapping[Any, Any]

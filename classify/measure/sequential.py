@@ -15,9 +15,16 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel
 from classify.games.numbers import Floats
-from classify.measure.ensembles import Ensemble
-from classify.measure.estimators.laws import CellLaw, draw_between, mass_between, redraw_offsets
-from classify.measure.estimators.particles import Plan, Population, Replicate, stages_within
+from classify.measure.ensembles import CellLaw, Ensemble
+from classify.measure.particles import (
+    Plan,
+    Population,
+    Replicate,
+    draw_between,
+    mass_between,
+    redraw_offsets,
+    stages_within,
+)
 
 _MOST_PARTICLES = 5000
 # A sweep draws every cell of a sub-game again, given the others. Below this many cells, more

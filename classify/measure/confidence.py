@@ -1,7 +1,20 @@
-"""95% intervals for a fraction. Everything is a natural logarithm, so nothing underflows."""
+"""95% intervals for a fraction, and their text.
+
+An `Interval` holds natural logarithms, so that nothing underflows. Text is made from the base-10
+logarithms that estimates and tables hold.
+"""
 
 import math
 from collections.abc import Sequence
+from decimal import (
+    MAX_EMAX,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_FLOOR,
+    ROUND_HALF_EVEN,
+    Context,
+    Decimal,
+)
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
@@ -9,8 +22,8 @@ import numpy as np
 from scipy import special
 
 from classify.games.numbers import Floats
-from classify.measure.estimators.particles import Replicate
-from classify.measure.tallies import add_tallies
+from classify.measure.particles import Replicate
+from classify.measure.plain_sampling import add_tallies
 
 _TAIL = 0.025
 # Added to every interval: replicates can agree to the last digit, and still not be exact.
@@ -136,3 +149,25 @@ def share_interval(part: Interval, whole: Interval) -> Interval | None:
     high = value + math.hypot(part.high - part.value, whole.value - whole.low)
     error = math.hypot(part.error, whole.error)
     return Interval(min(value, 0), min(low, 0), min(high, 0), error)
+
+
+def power_text(log10: float, rounding: str = ROUND_HALF_EVEN) -> str:
+    """10**log10 to three digits, or to as many as tell it from 1."""
+    if log10 in (-math.inf, 0):
+        return "1" if log10 == 0 else "0"
+    digits = 3 if log10 > 0 else max(3, 1 - math.floor(math.log10(-log10)))
+    # The first rounding removes the logarithm's noise, which the second would turn into a digit.
+    value = Context(13, Emin=MIN_EMIN, Emax=MAX_EMAX).power(10, Decimal(log10))
+    value = Context(digits, rounding, MIN_EMIN, MAX_EMAX).plus(value)
+    return f"{value:f}" if -3 <= value.adjusted() <= 2 else f"{value:.2e}".replace("e+", "e")
+
+
+def bounds_text(low: float, high: float) -> str:
+    return f"{power_text(low, ROUND_FLOOR)} to {power_text(high, ROUND_CEILING)}"
+
+
+def headline_text(value: float | None, high: float, collapsed: bool) -> str:
+    """The estimate, or where none can be trusted, its upper bound."""
+    if value is None or math.isnan(value) or collapsed:
+        return f"< {power_text(high, ROUND_CEILING)}"
+    return power_text(value)

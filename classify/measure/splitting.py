@@ -1,24 +1,45 @@
-"""Multilevel splitting, for the LP and the chaotic family: raise a score, level by level.
+"""Multilevel splitting for the LP and the chaotic family, and the radial cross-check on it.
 
 The LP test passes when r(Z)/r(K) > 1/δ. A chaotic game has ‖Z‖/‖K‖ > 1 throughout the region, so
-at its corners and their midpoints too, and `certify` finds which such games are chaotic. A pilot
-run fixes the levels and the step sizes, so the replicates adapt to nothing and are unbiased.
+at its corners and their midpoints too, and `certify` finds which such games are chaotic. Splitting
+raises one of these scores level by level. A pilot run fixes the levels and the step sizes, so the
+replicates adapt to nothing and are unbiased.
+
+In Gaussian games, ‖Z̃‖_F and ‖K̃‖_F are independent of the directions of Z̃ and K̃. The radial
+estimator draws the directions, and the F distribution gives the chance that the LP test passes.
 """
 
 import math
+from collections import Counter
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from classify.games.numbers import Floats
 from classify.games.regularizers import ENTROPY
-from classify.measure.costs import verdict_cost
-from classify.measure.ensembles import Ensemble
-from classify.measure.estimators.laws import CellLaw, draw_games, redraw_offsets
-from classify.measure.estimators.moves import centred_dimension, move_cells, redraw_scores, rescale
-from classify.measure.estimators.particles import Plan, Population, Replicate, particle_allowance
-from classify.measure.estimators.scores import CORNERS, MIDPOINTS, RADII, Score
+from classify.measure.ensembles import CellLaw, Ensemble
+from classify.measure.moves import (
+    CORNERS,
+    MIDPOINTS,
+    RADII,
+    Score,
+    centred_dimension,
+    move_cells,
+    redraw_scores,
+    rescale,
+)
+from classify.measure.particles import (
+    Plan,
+    Population,
+    Replicate,
+    draw_games,
+    particle_allowance,
+    redraw_offsets,
+)
+from classify.measure.plain_sampling import Tally, verdict_cost
+from classify.verdict.paper.cycles import karp_work, solve_stack
 from classify.verdict.rounding import CLEAR
 
 _PILOT_PARTICLES = 192
@@ -144,3 +165,41 @@ def plan_splitting(
         # A part this small sends the cascade to exact arithmetic.
         cost += 1e5 * centred_dimension(ensemble.shape)
     return Plan.for_work(partial(_run, ensemble, schedule), cost, _MOST_PARTICLES, effort)
+
+
+_MOST_PAIRS = 10_000
+
+
+def _log_peakedness(matrices: Floats) -> Floats:
+    """log(r(M)/‖M̃‖_F)."""
+    centred = matrices - matrices.mean(axis=1, keepdims=True)
+    centred -= centred.mean(axis=2, keepdims=True)
+    ratios: Floats = solve_stack(centred)[:, -2] / np.linalg.norm(centred, axis=(1, 2))
+    return np.log(ratios)
+
+
+def log_f_distribution(log_ratios: Floats, dimension: int) -> Floats:
+    """The logarithm of the F(k, k) distribution function, by a series that cannot underflow."""
+    half, lower = dimension / 2, -np.abs(log_ratios)
+    tail = (
+        half * (special.log_expit(lower) + special.log_expit(-lower))
+        + np.log(special.hyp2f1(2 * half, 1, half + 1, special.expit(lower)))
+        - math.log(half)
+        - special.betaln(half, half)
+    )
+    return np.where(log_ratios < 0, tail, np.log1p(-np.exp(tail)))
+
+
+def _run_radial(ensemble: Ensemble, pairs: int, random: np.random.Generator) -> Replicate:
+    shape, rho = ensemble.sorted_shape, ensemble.law.correlation
+    main, rest = (_log_peakedness(random.standard_normal((pairs, *shape))) for _ in range(2))
+    offset = 2 * math.log(ensemble.region.delta) + math.log((1 - rho) / (1 + rho))
+    chances = log_f_distribution(2 * (main - rest) + offset, centred_dimension(shape))
+    log_mass = float(special.logsumexp(chances)) - math.log(pairs)
+    # The mass is already the family's own, so every draw counts as a member.
+    return Replicate([0.0, log_mass], Tally(pairs, hits=Counter(lp=pairs)), pairs)
+
+
+def plan_radial(ensemble: Ensemble, effort: float) -> Plan:
+    cost = 500 + karp_work(*ensemble.sorted_shape) + 50 * math.prod(ensemble.shape)
+    return Plan.for_work(partial(_run_radial, ensemble), cost, _MOST_PAIRS, effort)

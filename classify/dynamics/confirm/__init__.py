@@ -1,1 +1,0 @@
-"""Holding a verdict against measurements."""

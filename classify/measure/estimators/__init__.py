@@ -1,1 +1,0 @@
-"""Estimators of the share of games that lie in a family."""
