@@ -1,22 +1,26 @@
-"""What every figure shares: its settings, users' text kept literal, and atomic saving."""
+"""What every figure shares: its style, its labels and legend, and saving it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from classify.errors import OptionError
-from classify.files import PathLike, atomic
+from classify.files import PICTURE, PathLike
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, alternately dark and light.
 BLUE, ORANGE, BLACK, SKY = "#0072B2", "#E69F00", "#000000", "#56B4E9"
 VERMILION, GREEN, PURPLE, GREY = "#D55E00", "#009E73", "#CC79A7", "#808080"
 COLORS = (BLUE, ORANGE, BLACK, SKY, VERMILION, GREEN, PURPLE)
-# They differ in lightness or from blue to yellow, which the colour-blind see too.
+# These differ in lightness or from blue to yellow, which the colour-blind see too.
 BEHAVIOUR_COLORS = {
     "settles": SKY,
     "periodic": BLUE,
@@ -25,44 +29,38 @@ BEHAVIOUR_COLORS = {
     "chaotic": "#9E1B1B",
     "unclear": "#E4E4E4",
 }
+# Artists with this id explain a style that several runs share, and come last in the legend.
+SHARED_KEY = "shared key"
+# A longer label of an axis would not fit a third of a paper's width, and takes two lines.
+_LONGEST_LINE = 24
 
 # Without dates, the same figure gives the same bytes.
-_METADATA: dict[str, dict[str, Any]] = {
-    "png": {},
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
-}
-
-# These two groups give way to any setting that the user has changed.
-_HOUSE_STYLE: dict[Any, Any] = {
+_METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# The next three groups give way to any setting that the user has changed.
+_HOUSE_STYLE = {
     "font.size": 9,
-    "axes.titlesize": "large",
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.limits": (-5, 6),
     "axes.formatter.use_mathtext": True,
-    "legend.fontsize": "small",
-    "legend.frameon": False,
     "lines.linewidth": 1.3,
     "hatch.linewidth": 0.5,
 }
-_SAVING: dict[Any, Any] = {
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "chaos-classify",
-    "agg.path.chunksize": 10_000,
-}
+_LEGEND = {"legend.fontsize": "small", "legend.frameon": False}
+_SAVING = {"pdf.fonttype": 42, "svg.hashsalt": "chaos-classify", "agg.path.chunksize": 10_000}
 # These never do: LaTeX would run the names in a game's file as code.
-_PLAIN_TEXT: dict[Any, Any] = {"text.usetex": False, "text.parse_math": True}
+_PLAIN_TEXT = {"text.usetex": False, "text.parse_math": True}
 
 
-def _unless_changed(settings: dict[Any, Any]) -> dict[Any, Any]:
-    from matplotlib import rcParams, rcParamsDefault
+def _settings(preferred: dict[Any, Any]) -> AbstractContextManager[None]:
+    from matplotlib import rc_context, rcParams, rcParamsDefault
 
-    return {key: value for key, value in settings.items() if rcParams[key] == rcParamsDefault[key]}
+    kept = {key: value for key, value in preferred.items() if rcParams[key] == rcParamsDefault[key]}
+    return rc_context(kept | _PLAIN_TEXT)
 
 
-def _color_cycle() -> dict[Any, Any]:
+def _color_cycle() -> dict[str, Any]:
     from matplotlib.rcsetup import cycler
 
     return {"axes.prop_cycle": cycler(color=COLORS)}
@@ -70,25 +68,100 @@ def _color_cycle() -> dict[Any, Any]:
 
 def style() -> AbstractContextManager[None]:
     """The house style, for a `with` block that builds a whole figure."""
-    from matplotlib import rc_context
+    return _settings(_HOUSE_STYLE | _LEGEND | _SAVING | _color_cycle())
 
-    return rc_context(_unless_changed(_HOUSE_STYLE | _SAVING | _color_cycle()) | _PLAIN_TEXT)
+
+def new_figure(width: float, height: float) -> "Figure":
+    """A figure, sized in inches, that needs no display and that pyplot does not keep."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
 
 
 @contextmanager
 def drawing_on(ax: "Axes | None") -> Iterator["Axes"]:
     """The caller's axes, or new ones from pyplot, so that a notebook shows them."""
-    from matplotlib import rc_context
-
     if ax is None:
         from matplotlib import pyplot
 
         # Loading the backend changes settings, which the block below would undo.
         figure = pyplot.figure(layout="constrained")
-        with rc_context(_unless_changed(_color_cycle())):
+        with _settings(_color_cycle()):
             ax = figure.add_subplot()
-    with rc_context(_PLAIN_TEXT):
+    with _settings(_LEGEND):
         yield ax
+
+
+def finish(
+    ax: "Axes",
+    title: str,
+    xlabel: str = "",
+    ylabel: str = "",
+    *,
+    keys: Sequence["Artist"] = (),
+    heading: str | None = None,
+) -> None:
+    """Label the axes, and put a legend under them, where it hides no data.
+
+    The legend has every labelled artist, then `keys`. `heading` is its title.
+    """
+    xlabel, ylabel = (
+        each.replace(": ", ":\n", len(each) > _LONGEST_LINE) for each in (xlabel, ylabel)
+    )
+    keep_plain([ax.set_title(title), ax.set_xlabel(xlabel), ax.set_ylabel(ylabel)])
+    drawn = sorted(ax.get_legend_handles_labels()[0], key=lambda each: each.get_gid() == SHARED_KEY)
+    handles = {str(each.get_label()): each for each in (*drawn, *keys)}
+    if not handles and not heading:
+        return
+    legend = ax.legend(
+        handles=list(handles.values()),
+        title=heading,
+        title_fontsize=setting("legend.fontsize"),
+        ncols=_legend_columns(ax, list(handles)),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        # In units of the font's size: room for the ticks, and for each line of the label.
+        borderaxespad=2.8 + 1.5 * len(xlabel.splitlines()),
+        borderpad=0,
+        columnspacing=1,
+        handlelength=1.6,
+        handletextpad=0.4,
+        labelspacing=0.25,
+    )
+    keep_plain([*legend.get_texts(), legend.get_title()])
+
+
+def _legend_columns(ax: "Axes", labels: list[str]) -> int:
+    """As many as fit under the axes, if a letter is half as wide as it is high."""
+    from matplotlib.font_manager import FontProperties
+
+    letter = FontProperties(size=setting("legend.fontsize")).get_size_in_points() / 2
+    room = 1.25 * ax.bbox.width * 72 / ax.figure.dpi / letter
+    # A key and its gaps are as wide as six letters.
+    widths = [len(label) + 6 for label in labels]
+    fitting = (
+        count
+        for count in range(2, len(labels) + 1)
+        if sum(map(max, np.array_split(widths, count))) <= room
+    )
+    return max(fitting, default=1)
+
+
+def keep_plain(texts: Iterable["Text"]) -> None:
+    """Keep texts from LaTeX, and lend them the Greek letters and signs that many fonts lack."""
+    for text in texts:
+        text.set(usetex=False, parse_math=True)
+        if not text.get_text().isascii() and "DejaVu Sans" not in text.get_fontfamily():
+            text.set_fontfamily([*text.get_fontfamily(), "DejaVu Sans"])
+
+
+def literal(text: object, longest: int = 60) -> str:
+    """A user's text on one line, cut short, which matplotlib will draw as it stands."""
+    line = " ".join("".join(each if each.isprintable() else " " for each in str(text)).split())
+    if len(line) > longest:
+        line = f"{line[: longest - 1]}…"
+    # Legends drop a label that starts with an underscore; a zero-width space hides it.
+    return ("\u200b" if line.startswith("_") else "") + line.replace("$", r"\$")
 
 
 def setting(name: Any) -> Any:
@@ -96,10 +169,6 @@ def setting(name: Any) -> Any:
     from matplotlib import rcParams
 
     return rcParams[name]
-
-
-def is_default(name: Any) -> bool:
-    return bool(_unless_changed({name: None}))
 
 
 def ink() -> Any:
@@ -115,37 +184,6 @@ def marker_size(share: float) -> float:
     return float(share * setting("lines.markersize"))
 
 
-def next_color(ax: "Axes") -> Any:
-    """Take a colour from the axes' cycle, as a line would."""
-    (line,) = ax.plot([], [])
-    line.remove()
-    return line.get_color()
-
-
-def checked_color(color: Any) -> Any:
-    from matplotlib.colors import is_color_like
-
-    if not is_color_like(color):
-        raise OptionError(f"matplotlib knows no colour {color!r}")
-    return color
-
-
-def literal(text: object, longest: int = 60) -> str:
-    """A user's text on one line, cut short, which matplotlib will draw as it stands."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in str(text)).split())
-    if len(line) > longest:
-        line = f"{line[: longest - 1]}…"
-    # Legends drop a label that starts with an underscore; a zero-width space hides it.
-    return ("\u200b" if line.startswith("_") else "") + line.replace("$", r"\$")
-
-
-def new_figure(width: float, height: float) -> "Figure":
-    """A figure, sized in inches, that needs no display and that pyplot does not keep."""
-    from matplotlib.figure import Figure
-
-    return Figure(figsize=(width, height), layout="constrained")
-
-
 def figure_format(path: PathLike) -> str:
     """The format that a file's suffix asks for."""
     suffix = Path(path).suffix.lower().removeprefix(".")
@@ -155,39 +193,33 @@ def figure_format(path: PathLike) -> str:
 
 
 def save_figure(figure: "Figure | Axes", path: PathLike, dpi: float | None = None) -> None:
-    """Write a figure, or the one that holds some axes, as PNG, SVG or PDF, by the suffix.
+    """Write a figure to a file, which appears whole or not at all.
 
-    The file appears whole or not at all. A figure that has no layout, and whose margins nobody has
-    set, is given a tight one, so that no label is cut off. `dpi` defaults to your setting of
-    `savefig.dpi`. If you have none it is 150 for PNG, and 600 for the dense parts of SVG and PDF.
+    Parameters
+    ----------
+    figure : Figure or Axes
+        The figure, or any of its axes. If it has no layout engine, the picture grows or shrinks
+        to hold everything that is drawn, so that no legend is cut off.
+    path : str or path
+        Its suffix, ``.png``, ``.svg`` or ``.pdf``, chooses the format. A file that is there
+        already is replaced only if matplotlib drew it.
+    dpi : float, optional
+        By default your setting of ``savefig.dpi``. If you have none, it is 150 for PNG, and 600
+        for the dense parts of SVG and PDF.
 
+    Examples
+    --------
     >>> import tempfile
-    >>> from classify import Game, plot_orbit, simulate
-    >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), steps=500)
+    >>> from classify import Game, certify, plot_sign_map
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save_figure(plot_orbit(run), f"{folder}/orbit.svg")
+    ...     save_figure(plot_sign_map(certify(Game.zero_sum([[1, 0], [0, 1]]))), f"{folder}/c.svg")
     """
-    from matplotlib import rc_context
-
-    suffix = figure_format(path)
-    part: Any = figure.figure
-    whole = part.figure
-    defaults = _SAVING | {"savefig.dpi": 150 if suffix == "png" else 600}
-    with rc_context(_unless_changed(defaults)), atomic(path) as draft:
-        if _lacks_layout(whole):
-            whole.tight_layout(pad=0.4)
+    suffix, whole = figure_format(path), figure.get_figure(root=True)
+    assert whole is not None
+    preferred = _SAVING | {"savefig.dpi": 150 if suffix == "png" else 600}
+    if (engine := whole.get_layout_engine()) is None:
+        preferred["savefig.bbox"] = "tight"
+    elif whole.axes:
+        engine.execute(whole)  # Axes of a fixed aspect need one more round than saving gives them.
+    with _settings(preferred), PICTURE.writing(path) as draft:
         whole.savefig(draft, format=suffix, dpi=dpi, metadata=_METADATA[suffix])
-
-
-def _lacks_layout(figure: "Figure") -> bool:
-    from matplotlib.figure import SubplotParams
-
-    places: list[Any] = [ax.get_subplotspec() for ax in figure.axes]
-    return (
-        figure.get_layout_engine() is None
-        and not figure.subfigs
-        and vars(figure.subplotpars) == vars(SubplotParams())
-        and all(
-            each and not each.get_gridspec().locally_modified_subplot_params() for each in places
-        )
-    )

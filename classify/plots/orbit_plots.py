@@ -1,40 +1,39 @@
 """Where a run goes: its orbit among the mixtures, and a cloud round it in the dual space."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, Normalize, SymLogNorm, to_rgb
 
 from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
 from classify.dynamics.simulation import cloud_offsets
 from classify.errors import OptionError, whole_number
 from classify.games.numbers import Floats
-from classify.plots.captions import (
-    checked_player,
-    player_name,
-    players_with_a_choice_first,
-    region_style,
-    strategy_name,
-    why_verdict_is_silent,
-)
-from classify.plots.curves import SMOOTH_TURN, label_steps, logarithmic_from
+from classify.plots import series as shared
 from classify.plots.figures import (
     GREY,
-    checked_color,
     drawing_on,
+    finish,
     ink,
+    keep_plain,
     line_width,
     marker_size,
-    next_color,
     setting,
 )
-from classify.plots.layout import finish, fit_text, fit_ticks, is_narrow, panel_size
-from classify.plots.series import Labels, Runs, Series, listed_runs, series_of
+from classify.plots.series import (
+    Labels,
+    Runs,
+    Series,
+    player_name,
+    players_with_a_choice_first,
+    strategy_name,
+)
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _MOST_POINTS = 20_000
 # By default a cloud stops early rather than take more than a few seconds.
 _CLOUD_OPERATIONS = 3_000_000_000
@@ -54,26 +53,37 @@ class _View(NamedTuple):
 def plot_orbit(
     run: Runs,
     player: int | None = None,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     color: Any = None,
     label: Labels = None,
-) -> "Axes":
-    """The orbit, and the region if a verdict speaks of the run.
+) -> Axes:
+    """Draw the orbit, and the region if a verdict speaks of the run.
 
-    A player with three strategies is drawn in the triangle; with more, the two that vary most
-    and the sum of the rest. A player with two is drawn in the square, against another player, or
-    in self-play against the next recorded step. `run` may be a list, and `color` and `label` are
-    one value or one a run. One run with neither is shaded by time.
+    A player with three strategies is drawn in a triangle. Of more, it shows the two that vary most
+    and the sum of the rest. A player with two is drawn in a square, against another player or, in
+    self-play, against the next recorded step. An orbit can therefore leave the region unseen,
+    through a player or a strategy that is not drawn.
 
+    Parameters
+    ----------
+    run, player, ax, color, label
+        As in `plot_strategies`. One run with no colour and no label darkens with time.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
     >>> from classify import Game, simulate_many
     >>> runs = simulate_many(Game.zero_sum([[1, -1], [-1, 1]]), steps=500, starts=2)
     >>> plot_orbit(runs, label=["Ann", "Bo"]).get_xlabel()
     'player 1: P(strategy 1)'
     """
-    runs = listed_runs(run)
+    runs = shared.listed_runs(run)
     game, order = runs[0].game, players_with_a_choice_first(runs[0].game)
-    player = order[0] if player is None else checked_player(game, player)
+    player = order[0] if player is None else shared.checked_index("player", player, game.players)
     if len({(each.game.shape, each.self_play and game.shape[0] == 2) for each in runs}) > 1:
         raise OptionError("to share this plot, runs must agree in their games' shape and self-play")
     with drawing_on(ax) as ax:
@@ -84,12 +94,17 @@ def plot_orbit(
             ax.spines[:].set_visible(True)
             other = next(each for each in order if each != player)
             view = _return_map(runs) if runs[0].self_play else _square(runs, (player, other))
-        for series, points in zip(series_of(ax, runs, color, label), view.paths, strict=True):
+        for series, points in zip(
+            shared.series_of(ax, runs, color, label), view.paths, strict=True
+        ):
             _draw_path(ax, points, series)
         one_region = len({each.delta for each in runs}) == 1
-        if view.region is not None and one_region and not all(map(why_verdict_is_silent, runs)):
-            name = "region, projected" if view.projected else "region"
-            ax.plot(*np.vstack([view.region, view.region[:1]]).T, label=name, **region_style())
+        if (
+            view.region is not None
+            and one_region
+            and not all(map(shared.why_verdict_is_silent, runs))
+        ):
+            shared.draw_region(ax, view.region, "region, projected" if view.projected else "region")
         marks: dict[str, Any] = {"color": ink(), "zorder": 4, "clip_on": False, "linestyle": ""}
         starts, ends = (np.array([path[row] for path in view.paths]).T for row in (0, -1))
         hollow = ax.get_facecolor()
@@ -108,32 +123,36 @@ def _most_varied(runs: list[Run], player: int, count: int) -> list[int]:
     return sorted(np.argsort(-ranges, kind="stable")[:count])
 
 
-def _triangle(ax: "Axes", runs: list[Run], player: int) -> _View:
+def _triangle(ax: Axes, runs: list[Run], player: int) -> _View:
     game, delta = runs[0].game, float(runs[0].delta)
     count, shown = game.shape[player], _most_varied(runs, player, 2)
     names = [strategy_name(game, player, strategy) for strategy in shown]
     names.append(strategy_name(game, player, 2) if count == 3 else f"the other {count - 2:,}")
-    drawn = [text for text in ax.texts if text.get_gid() == "vertex"]
-    if drawn and count > 3:
+    if ax.texts and count > 3:
         raise OptionError("runs with over three strategies share a triangle only as one list")
-    width, height = panel_size(ax)
-    places = ((0, -3, "top"), (0, -3, "top"), (0, 3, "bottom"))
-    for name, vertex, (*offset, side) in zip(names, _TRIANGLE, places, strict=True):
-        if not drawn:
-            shift: Any = offset
-            text = ax.annotate(
-                name, vertex, shift, textcoords="offset points", ha="center", va=side
-            )
-            text.set_gid("vertex")
-            fit_text(text, min(width, height) / (3.7 if side == "top" else 1.5))
-    ax.fill(*_TRIANGLE.T, fill=False, lw=setting("axes.linewidth"), edgecolor=GREY, zorder=0.5)
-    ax.set(xlim=(-0.05, 1.05), ylim=(-0.03, 1.15 if is_narrow(ax) else 1))
-    ax.set_axis_off()
+    draw_triangle(ax, names)
     pairs = (run.strategies[player][:, shown] for run in runs)
-    paths = [np.column_stack([pair, 1 - pair.sum(axis=1)]) @ _TRIANGLE for pair in pairs]
+    paths = [np.column_stack([pair, 1 - pair.sum(axis=1)]) @ TRIANGLE for pair in pairs]
     corners = delta * np.array([1, 1, count - 2]) + (1 - count * delta) * np.eye(3)
     captions = f"Orbit of {player_name(game, player)}", "", ""
-    return _View(paths, corners @ _TRIANGLE, count > 3, captions)
+    return _View(paths, corners @ TRIANGLE, count > 3, captions)
+
+
+def draw_triangle(ax: Axes, names: list[str]) -> None:
+    """The simplex of three strategies, with a name at each vertex."""
+    # The two names below run towards each other, so long ones take a line each.
+    if len(names[0] + names[1]) > 20:
+        names = [f"↖ {names[0]}", f"\n{names[1]} ↗", names[2]]
+    places = ((-4, -3, "left", "top"), (4, -3, "right", "top"), (0, 3, "center", "bottom"))
+    if not ax.texts:
+        for name, vertex, (across, up, ha, va) in zip(names, TRIANGLE, places, strict=True):
+            ax.annotate(
+                name, vertex, (across, up), textcoords="offset points", ha=ha, va=va, size="small"
+            )
+        keep_plain(ax.texts)
+    ax.fill(*TRIANGLE.T, fill=False, lw=setting("axes.linewidth"), edgecolor=GREY, zorder=1.5)
+    ax.set(xlim=(-0.05, 1.05), ylim=(-0.03, 1.05), aspect="equal")
+    ax.set_axis_off()
 
 
 def _square(runs: list[Run], players: tuple[int, int]) -> _View:
@@ -158,14 +177,10 @@ def _return_map(runs: list[Run]) -> _View:
     return _View(paths, None, False, ("Orbit in self-play", name, "at the next record"))
 
 
-def _draw_path(ax: "Axes", points: Floats, series: Series) -> None:
-    from matplotlib import colormaps
-    from matplotlib.collections import LineCollection
-    from matplotlib.colors import ListedColormap, Normalize, SymLogNorm
-
+def _draw_path(ax: Axes, points: Floats, series: Series) -> None:
     run = series.run
-    turn = logarithmic_from(run)
-    norm = SymLogNorm(turn, SMOOTH_TURN, 0, run.steps) if turn else Normalize(0, run.steps)
+    turn = shared.logarithmic_from(run)
+    norm = SymLogNorm(turn, shared.SMOOTH_TURN, 0, run.steps) if turn else Normalize(0, run.steps)
     # Evenly along the scale of colours, so that a short stay keeps its share of the points.
     wanted = np.rint(norm.inverse(np.linspace(0, 1, _MOST_POINTS)))
     rows = np.unique(np.searchsorted(run.times, wanted).clip(max=len(points) - 1))
@@ -190,12 +205,12 @@ def _draw_path(ax: "Axes", points: Floats, series: Series) -> None:
         path = LineCollection(segments, array=times[1:], lw=width, capstyle="round", **shading)
         ax.add_collection(path)
     bar = ax.figure.colorbar(path, cax=ax.inset_axes((1.05, 0.1, 0.04, 0.8)))
-    bar.set_label(label_steps(bar.ax.yaxis, run.steps, turn, is_narrow(ax)))
+    bar.set_label(shared.label_steps(bar.ax.yaxis, run.steps, turn))
 
 
 def plot_cloud(
     run: Run,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     count: int = 300,
     radius: float = 0.01,
@@ -203,13 +218,31 @@ def plot_cloud(
     seed: int = 0,
     color: Any = None,
     label: str | None = None,
-) -> "Axes":
-    """`count` orbits that start `radius` from a run in the dual space, at four times up to `steps`.
+) -> Axes:
+    """Draw a cloud of orbits that start near a run in the dual space, at four times.
 
     Each point is an offset from the run, in one cumulative payoff of each of two players, or in
-    self-play in two of the one player's. By default `steps` is the run's, or fewer where that would
-    take long. With `color`, the clouds are ever paler shades of it. `label` heads the legend.
+    self-play in two of the one player's.
 
+    Parameters
+    ----------
+    run : Run
+        What `simulate` returns.
+    ax : Axes, optional
+        Where to draw. By default, a new figure from pyplot.
+    count, radius, seed
+        The starts are `count` random points at the distance `radius` from the run's.
+    steps : int, optional
+        The last of the four times. By default the run's last, or an earlier one if that is slow.
+    color, label : optional
+        The clouds are ever paler shades of `color`, and `label` stands above the legend.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
     >>> from classify import Game, simulate
     >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), step=0.1, steps=200)
     >>> plot_cloud(run, count=20).get_legend_handles_labels()[1]
@@ -237,9 +270,9 @@ def plot_cloud(
             ax.scatter(
                 across[:, index],
                 up[:, index],
-                s=marker_size(0.35 if is_narrow(ax) else 0.5) ** 2,
+                s=marker_size(0.4) ** 2,
                 marker="os^D"[index],
-                color=next_color(ax) if color is None else _paler(color, index / len(times)),
+                color=shared.next_color(ax) if color is None else _paler(color, index / len(times)),
                 linewidths=0,
                 # The smaller cloud lies on top.
                 zorder=2 + (spreads > spreads[index]).sum() / 10,
@@ -252,13 +285,10 @@ def plot_cloud(
         ticks = np.array([-1, 0, 1]) * decade * np.floor(reach / decade)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_ticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks])
-        fit_ticks(ax)
         names = (f"{player_name(run.game, i)}: {strategy_name(run.game, i, j)}" for i, j in shown)
-        finish(ax, "Dual offsets of a cloud", *names, heading=label)
+        finish(ax, "Dual offsets", *names, heading=label)
     return ax
 
 
 def _paler(color: Any, share: float) -> tuple[float, ...]:
-    from matplotlib.colors import to_rgb
-
-    return tuple(part + (1 - part) * share for part in to_rgb(checked_color(color)))
+    return tuple(part + (1 - part) * share for part in to_rgb(shared.checked_color(color)))

@@ -1,42 +1,65 @@
-"""All the pictures of one run, on one page."""
+"""Whole pages of pictures, as `--plot` writes them: of a run, a forecast and a sweep."""
 
-from typing import TYPE_CHECKING
+from matplotlib.figure import Figure
+from pandas import DataFrame
 
 from classify.dynamics.flat_games import by_player
 from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_text
 from classify.dynamics.simulation import simulate
+from classify.errors import OptionError
 from classify.forecasting.one_game import Forecast
 from classify.forecasting.settings import start_profiles
-from classify.games.graphical import shape_of
+from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import number_text
-from classify.plots.captions import (
-    CERTIFIED_RULES,
+from classify.plots.figures import literal, new_figure, style
+from classify.plots.orbit_plots import plot_cloud, plot_orbit
+from classify.plots.series import (
     check_same_subject,
     players_with_a_choice_first,
     why_step_is_uncovered,
     why_verdict_is_silent,
 )
-from classify.plots.figures import literal, new_figure, style
-from classify.plots.orbit_plots import plot_cloud, plot_orbit
-from classify.plots.play_plots import plot_nash_gap, plot_strategies
 from classify.plots.sign_map import plot_sign_map
-from classify.plots.time_plots import plot_divergence, plot_log_volume
-from classify.verdict.certify import certify
+from classify.plots.sweep_axes import check_table, groups, is_numeric, parameters, setting_text
+from classify.plots.sweep_plots import (
+    has_late_orbits,
+    most_varied_strategy,
+    plot_bifurcation,
+    plot_phases,
+)
+from classify.plots.time_plots import (
+    plot_divergence,
+    plot_log_volume,
+    plot_nash_gap,
+    plot_strategies,
+)
+from classify.verdict.certify import Result, certify
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+# With fewer values of its one number, a sweep over rules is a comparison, and no diagram.
+_FINE = 20
+_MOST_PANELS = 36
 
-    from classify.verdict.certify import Result
 
+def overview_figure(run: Run, result: Result | None = None) -> Figure:
+    """Draw six views of a run: strategies, orbit, sign map, log-volume, nearby orbits and a cloud.
 
-def overview_figure(run: Run, result: "Result | None" = None) -> "Figure":
-    """Six panels: strategies, orbit, sign map, log-volume, nearby orbits and a cloud of starts.
+    Where no verdict speaks of the run, the Nash gap takes the place of the sign map. Without the
+    tangent map, a second player's strategies take the place of the log-volume.
 
-    Without `result`, the game is certified for the run's region and regularizer. Where no verdict
-    speaks of the run, the Nash gap takes the place of the sign map. Without the tangent map, a
-    second player's strategies take the place of the log-volume.
+    Parameters
+    ----------
+    run : Run
+        What `simulate` returns.
+    result : Result, optional
+        By default, the game is certified for the run's region and regularizer.
 
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
     >>> from classify import Game, simulate
     >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), steps=100, memory_loss=0.1)
     >>> print(overview_figure(run).get_suptitle())
@@ -70,7 +93,7 @@ def overview_figure(run: Run, result: "Result | None" = None) -> "Figure":
     return figure
 
 
-def _heading(run: Run, result: "Result | None") -> str:
+def _heading(run: Run, result: Result | None) -> str:
     name = literal(run.game.name or "", 50) or "Game"
     shape = literal(shape_of(run.game).replace("x", "×"), 30)
     finding, caveat = why_verdict_is_silent(run), None
@@ -87,13 +110,13 @@ def _heading(run: Run, result: "Result | None") -> str:
 
 
 def _likeness(run: Run) -> str | None:
-    if run.rule in CERTIFIED_RULES:
+    if run.rule in ("mwu", "omwu"):
         return None
     like = "MWU" if run._learner.rule.volume_sign > 0 else "OMWU"
     return f"at small steps it changes volume as {like} does"
 
 
-def forecast_figure(found: Forecast) -> "Figure":
+def forecast_figure(found: Forecast) -> Figure:
     """What `forecast --plot` draws for one game. The forecast must have at least one start."""
     start = start_profiles(found.game.shape, found._settings)[0]
     run = simulate(
@@ -107,3 +130,41 @@ def forecast_figure(found: Forecast) -> "Figure":
         self_play=found.self_play,
     )
     return overview_figure(run)
+
+
+def sweep_figure(table: DataFrame, game: AnyGame | None = None) -> Figure:
+    """Bifurcation diagrams if one number varies, and otherwise phase diagrams.
+
+    There is a panel for each combination of the parameters that a diagram has no axis for.
+    """
+    check_table(table)
+    names = parameters(table)
+    numeric = [name for name in names if is_numeric(table, name)]
+    counts = {name: len(groups(table, [name])) for name in names}
+    one_number = len(numeric) == 1 and (names == numeric or counts[numeric[0]] >= _FINE)
+    bifurcation = one_number and has_late_orbits(table)
+    drawn = numeric if bifurcation else sorted(names, key=lambda name: -counts[name])[:2]
+    others = [name for name in names if name not in drawn]
+    panels = groups(table, others)
+    if len(panels) > _MOST_PANELS:
+        raise OptionError(
+            f"the picture would have {len(panels):,} panels, one for each {' and '.join(others)}; "
+            f"the limit is {_MOST_PANELS}"
+        )
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    rows = -(-len(panels) // columns)
+    with style():
+        figure = new_figure(2.4 + 4 * columns, 0.8 + 3.4 * rows)
+        for index, (values, members) in enumerate(panels.items(), 1):
+            ax, part = figure.add_subplot(rows, columns, index), table.iloc[members]
+            if bifurcation and has_late_orbits(part):
+                # Every panel shows the same strategy.
+                strategy = most_varied_strategy(table)
+                plot_bifurcation(part, ax, x=numeric[0], strategy=strategy, game=game)
+            else:
+                plot_phases(part, ax)
+            if others:
+                ax.set_title(setting_text(others, values))
+        if game is not None and game.name:
+            figure.suptitle(literal(game.name))
+    return figure

@@ -1,27 +1,63 @@
-"""One run or several, each with its colour and its name in the legend."""
+"""What the plots of runs share: names, colours, the axis of steps, and what a verdict covers."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import is_color_like
+from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
 from classify.dynamics.rules import rule_name
-from classify.dynamics.run import Run, require_run, step_text
-from classify.errors import OptionError
-from classify.plots.figures import checked_color, literal, next_color
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from classify.dynamics.run import Run, player_number, require_run, step_caveat, step_text
+from classify.errors import OptionError, whole_number
+from classify.games.graphical import AnyGame
+from classify.plots.figures import ink, line_width, literal
+from classify.reports.explanations.wording import at_least
+from classify.verdict.certify import Result
 
 Runs = Run | Sequence[Run]
 Labels = str | Sequence[str] | None
 
+# The width of a symlog scale's linear part at which lines cross its end without a kink.
+SMOOTH_TURN = 0.9 / math.log(10)
+_LONGEST_LABEL = 20
 _MOST_NUMBERED = 6
 _TRAITS: tuple[Callable[[Run], str], ...] = (
-    lambda run: literal(run.game.name or "", 20),
+    lambda run: literal(run.game.name or "", _LONGEST_LABEL),
     lambda run: rule_name(run.rule, run.regularizer),
     lambda run: f"ε = {step_text(run.step)}",
     lambda run: f"α = {run.memory_loss:g}",
     lambda run: "self-play" * run.self_play,
 )
+
+
+def strategy_name(game: AnyGame, player: int, strategy: int) -> str:
+    """A strategy's label as literal text, with its number from 1 if that label is not its own."""
+    labels = game.labels[player] if game.labels else ("",) * game.shape[player]
+    names = [literal(label, _LONGEST_LABEL) for label in labels]
+    name = names[strategy]
+    if not name:
+        return f"strategy {strategy + 1}"
+    if names.count(name) > 1:
+        return f"{literal(labels[strategy], _LONGEST_LABEL - 4)} #{strategy + 1}"
+    return f"strategy {name}" if name.isdigit() and len(name) < 10 else name
+
+
+def player_name(game: AnyGame, player: int) -> str:
+    return f"player {player_number(game, player)}"
+
+
+def checked_index(name: str, index: int, count: int) -> int:
+    if whole_number(f"the {name}", index) >= count:
+        raise OptionError(f"the {name} must be from 0 to {count - 1}; got {index}")
+    return int(index)
+
+
+def players_with_a_choice_first(game: AnyGame) -> list[int]:
+    return sorted(range(game.players), key=lambda player: game.shape[player] == 1)
 
 
 class Series(NamedTuple):
@@ -41,11 +77,17 @@ def listed_runs(given: Runs) -> list[Run]:
     return runs
 
 
-def series_of(ax: "Axes", runs: list[Run], color: Any, label: Labels) -> list[Series]:
+def series_of(ax: Axes, runs: list[Run], color: Any, label: Labels) -> list[Series]:
     """Without labels, several runs are named by the settings in which they differ."""
     if len(runs) == 1 and color is None and label is None:
         return [Series(runs[0], None, None)]
-    labels = each_label(label, _differences(runs))
+    traits = [trait for trait in _TRAITS if len(set(map(trait, runs))) > 1]
+    names: list[str | None] = [None] * len(runs)
+    if traits:
+        names = [", ".join(filter(None, (each(run) for each in traits))) or "other" for run in runs]
+    elif 1 < len(runs) <= _MOST_NUMBERED:
+        names = [f"run {number + 1}" for number in range(len(runs))]
+    labels = each_label(label, names)
     return list(map(Series, runs, each_color(ax, color, labels), labels))
 
 
@@ -57,10 +99,8 @@ def each_label(label: Labels, defaults: Sequence[str | None]) -> list[str | None
     return _counted("label", [str(each) for each in label], len(defaults))
 
 
-def each_color(ax: "Axes", color: Any, labels: Sequence[str | None]) -> list[Any]:
+def each_color(ax: Axes, color: Any, labels: Sequence[str | None]) -> list[Any]:
     """One colour for all, a list with one each, or by default the axes' next for each label."""
-    from matplotlib.colors import is_color_like
-
     if color is None:
         names = [label or index for index, label in enumerate(labels)]
         colors = {name: next_color(ax) for name in dict.fromkeys(names)}
@@ -76,11 +116,74 @@ def _counted(name: str, values: list[Any], count: int) -> list[Any]:
     return values
 
 
-def _differences(runs: list[Run]) -> list[str | None]:
-    traits = [trait for trait in _TRAITS if len(set(map(trait, runs))) > 1]
-    if traits:
-        return [
-            ", ".join(filter(None, (trait(run) for trait in traits))) or "other" for run in runs
-        ]
-    numbered = 1 < len(runs) <= _MOST_NUMBERED
-    return [f"run {index}" if numbered else None for index in range(1, len(runs) + 1)]
+def next_color(ax: Axes) -> Any:
+    """Take a colour from the axes' cycle, as a line would."""
+    (line,) = ax.plot([], [])
+    line.remove()
+    return line.get_color()
+
+
+def checked_color(color: Any) -> Any:
+    if not is_color_like(color):
+        raise OptionError(f"matplotlib knows no colour {color!r}")
+    return color
+
+
+def logarithmic_from(run: Run) -> int | None:
+    """The step at which time turns logarithmic, if a linear axis would hide the stay."""
+    stay = stay_of(run)
+    if not stay or run.steps < 20 * max(stay, int(run.times[1]), 10):
+        return None
+    return int(10 ** math.floor(math.log10(max(stay, run.times[1]))))
+
+
+def label_steps(axis: Axis, last: int, turn: int | None) -> str:
+    """Set the ticks from 0 to `last`, logarithmic from `turn` if any, and return the label."""
+    if turn is None:
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    else:
+        # The turn itself lies too close to 0 for a tick.
+        powers = [turn * 10**decade for decade in range(1, len(str(last // turn)))]
+        axis.set_major_locator(FixedLocator([0, *powers], nbins=4))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(EngFormatter(sep=""))
+    return "step" if turn is None else "step, log scale"
+
+
+def draw_region(ax: Axes, corners: Any, label: str = "region") -> None:
+    outline = np.vstack([corners, corners[:1]]).T
+    ax.plot(*outline, color=ink(), linestyle=(0, (4, 2)), linewidth=line_width(0.6), label=label)
+
+
+def stay_of(run: Run) -> int | None:
+    """The step at which the run left the region, if it did and if a verdict speaks of it."""
+    return None if why_verdict_is_silent(run) else run.left_region
+
+
+def check_same_subject(run: Run, result: Result) -> None:
+    if (run.game, run.delta, run.regularizer) != (result.game, result.delta, result.regularizer):
+        raise OptionError("the result and the run must have the same game, delta and regularizer")
+
+
+def why_verdict_is_silent(run: Run) -> str | None:
+    """Why the sign of the game's volume rate C says nothing of this run, if it does not."""
+    if run.self_play:
+        return "no verdict applies in self-play"
+    if run.memory_loss:
+        return "no verdict applies with memory loss"
+    if not run._learner.rule.volume_sign:
+        return "this rule keeps volume, whatever the verdict"
+    if run.game.players > 2 and len(set(run._learner.steps)) > 1:
+        return "with more than two players, no verdict applies to unequal steps"
+    return None
+
+
+def why_step_is_uncovered(run: Run, result: Result) -> str | None:
+    """By the proof's own limit on the step where it has one, and otherwise by a rule of thumb."""
+    if run.rule != "mwu" or not result.max_step:
+        return step_caveat(run)
+    # Two players' steps act as their geometric mean.
+    step = np.sqrt(np.resize(run.step, 2)).prod() if isinstance(run.step, tuple) else run.step
+    if step > result.max_step:
+        return f"the proof covers steps up to {at_least(result.max_step)}"
+    return None

@@ -4,9 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from classify.dynamics.flat_games import Tables, flat_profile, scaled_tables
 from classify.dynamics.learning_options import random_corners
@@ -18,26 +22,15 @@ from classify.games.graphical import AnyGame
 from classify.games.numbers import Floats
 from classify.games.region import Region, uniform_profile
 from classify.games.regularizers import parse_regularizer
-from classify.plots.captions import (
+from classify.plots.figures import BLUE, ORANGE, drawing_on, finish, ink, line_width, marker_size
+from classify.plots.series import (
+    checked_color,
+    draw_region,
     player_name,
     players_with_a_choice_first,
-    region_style,
     strategy_name,
 )
-from classify.plots.figures import (
-    BLUE,
-    ORANGE,
-    checked_color,
-    drawing_on,
-    ink,
-    line_width,
-    marker_size,
-)
-from classify.plots.layout import finish, is_narrow
 from classify.verdict.certify import Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _GRID_OPERATIONS = 200_000_000
 _GRID_NUMBERS = 2**23
@@ -70,14 +63,29 @@ class _Line:
 
 
 def plot_sign_map(
-    result: Result, ax: "Axes | None" = None, *, color: Any = None, label: str | None = None
-) -> "Axes":
-    """C over a plane of profiles, hatched where it is negative, with the region and witnesses.
+    result: Result, ax: Axes | None = None, *, color: Any = None, label: str | None = None
+) -> Axes:
+    """Draw the volume rate C, hatched where it is negative, with the region and the witnesses.
 
-    A 2×2 game is shown whole. A larger one is cut through its two witnesses or, if it has none,
-    through the least and the greatest C found at the centre and at a sample of corners. `color`
-    is that of positive C, and `label` heads the legend.
+    A 2×2 game is shown whole. A larger one is cut along a plane, on which each side goes from its
+    mixtures at a point of low C (0) to those at a point of high C (1). These points are the
+    witnesses or, if there are none, the extremes among the centre and a sample of corners.
 
+    Parameters
+    ----------
+    result : Result
+        What `certify` returns.
+    ax : Axes, optional
+        Where to draw. By default, a new figure from pyplot.
+    color, label : optional
+        `color` is that of positive C, and `label` stands above the legend.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
     >>> from classify import Game, certify
     >>> plot_sign_map(certify(Game.zero_sum([[1, -1], [-1, 1]]))).get_title()
     'Volume rate C'
@@ -105,7 +113,7 @@ def plot_sign_map(
         (left, right), (bottom, top) = (line.span(float(region.delta)) for line in (across, up))
         outline = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
         ax.plot(*outline, "-", color=ax.get_facecolor(), linewidth=line_width(1.5))
-        ax.plot(*outline, label="region", **region_style())
+        draw_region(ax, np.transpose(outline)[:4])
         whole = sum(game.shape) - game.players <= 2 and max(game.shape) <= 2
         names: tuple[str, ...] = ("witness, C ≤ 0", "witness, C ≥ 0")
         if not witnesses:
@@ -116,8 +124,8 @@ def plot_sign_map(
             ax.plot(*place, marker, clip_on=False, label=name, zorder=4, **marks)
         ax.set_box_aspect(1)
         ax.spines[:].set_visible(True)
-        ax.locator_params(nbins=2 if is_narrow(ax) else 3, steps=[1, 2, 5, 10])
-        title = "Volume rate C" if whole else "A slice of the rate C"
+        ax.locator_params(nbins=2, steps=[1, 2, 5, 10])
+        title = "Volume rate C" if whole else "A slice of C"
         finish(ax, title, across.label, up.label, keys=keys, heading=label)
     return ax
 
@@ -158,7 +166,7 @@ def _line(
 
 
 def _draw_rates(
-    ax: "Axes",
+    ax: Axes,
     xs: Floats,
     ys: Floats,
     rates: Floats,
@@ -167,10 +175,6 @@ def _draw_rates(
     positive: Any,
 ) -> list[Any]:
     """Shade and hatch the plane, and return the legend's keys."""
-    from matplotlib.colors import LinearSegmentedColormap
-    from matplotlib.patches import Patch
-    from matplotlib.ticker import MaxNLocator
-
     ax.set(xlim=(xs[0] - 1e-8, xs[-1] + 1e-8), ylim=(ys[0] - 1e-8, ys[-1] + 1e-8))
     if not rates.any():
         note = "C = 0, up to\nrounding"
@@ -193,7 +197,7 @@ def _draw_rates(
     shades = ax.contourf(xs, ys, values, levels, cmap=colors, vmin=ticks[0], vmax=ticks[-1])
     label = f"C / $10^{{{decades}}}$" if decades else "C"
     bar = ax.figure.colorbar(shades, cax=ax.inset_axes((1.05, 0.1, 0.04, 0.8)), label=label)
-    stride = 4 if is_narrow(ax) and len(levels) > 7 else 2
+    stride = 4 if len(levels) > 7 else 2
     bar.set_ticks([tick for tick in ticks[len(ticks) // 2 % stride :: stride] if tick in levels])
     keys = []
     plain, optimistic = ("MWU", "OMWU") if regularizer == "entropy" else ("plain", "optimistic")

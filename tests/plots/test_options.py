@@ -4,6 +4,7 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.colors import same_color
+from matplotlib.text import Text
 
 import classify
 from classify import Game, certify, simulate
@@ -85,7 +86,12 @@ def test_fonts_and_widths_are_the_users(runs):
     with matplotlib.rc_context(settings | {"legend.fontsize": 5, "lines.linewidth": 3}):
         own = classify.plot_regret(runs[0], ax=new_figure(2.25, 2.1).add_subplot())
         page = classify.overview_figure(runs[0]).axes[0]
-    for ax, title in ((own, own.title), (page, page._left_title)):
+    for ax in (own, page):
+        title = next(
+            text
+            for text in ax.findobj(Text)
+            if " of player" in text.get_text() or text.get_text() == "Regret"
+        )
         texts = [title, ax.xaxis.label, ax.get_legend().get_texts()[0]]
         assert [text.get_fontsize() for text in texts] == [13, 7, 5]
         assert {text.get_fontfamily()[0] for text in texts} == {"serif"}
@@ -120,7 +126,7 @@ def test_no_bound_is_drawn_for_a_run_that_the_proof_does_not_cover(ax, game, opt
 
 def test_two_unequal_steps_enter_the_bound_as_their_product(ax):
     run, result = simulate(PENNIES, step=[0.001, 0.04], steps=40), certify(PENNIES)
-    bound = lines(classify.plot_log_volume(run, result, ax))["certified floor, small ε"].get_ydata()
+    bound = lines(classify.plot_log_volume(run, result, ax))["proven floor"].get_ydata()
     assert bound[-1] == pytest.approx(result.rate * 0.001 * 0.04 * 40 / 2)
     assert bound[-1] < run.log_volume[-1]
 

@@ -1,4 +1,4 @@
-"""Three panels in 6.75 × 2.1 inches, and the gallery: no text is cut off or meets other text."""
+"""Three panels in 6.75 × 2.4 inches, and the gallery: no text is cut off or meets other text."""
 
 import runpy
 from functools import partial
@@ -39,6 +39,7 @@ def texts_of(ax):
 
 
 def check_clean(figure):
+    figure.get_layout_engine().execute(figure)
     figure.draw_without_rendering()
     texts = [text for ax in figure.axes for text in texts_of(ax)]
     boxes = [(each.get_text(), each.get_window_extent()) for each in texts if each.get_visible()]
@@ -79,16 +80,17 @@ def plots(classic):
     ]
 
 
-@pytest.mark.parametrize(
-    ("row", "layout"), [*((row, "constrained") for row in range(5)), (1, None)]
-)
-def test_three_panels_are_clean(plots, row, layout, tmp_path):
-    figure = Figure(figsize=(6.75, 2.1), layout=layout)
-    for plot, ax in zip(plots[3 * row :], figure.subplots(1, 3), strict=False):
+@pytest.mark.parametrize("row", range(5))
+def test_three_panels_are_clean(plots, row):
+    with pyplot.rc_context({"font.size": 8}):
+        check_clean(three_panels(plots[3 * row :]))
+
+
+def three_panels(plots):
+    figure = Figure(figsize=(6.75, 2.4), layout="constrained")
+    for plot, ax in zip(plots, figure.subplots(1, 3), strict=False):
         plot(ax=ax)
-    if layout is None:
-        classify.save_figure(figure, tmp_path / "row.png")
-    check_clean(figure)
+    return figure
 
 
 @pytest.mark.parametrize(

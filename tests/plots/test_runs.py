@@ -8,14 +8,14 @@ import pytest
 
 import classify
 from classify import Game, GraphicalGame, certify, simulate
-from classify.plots.captions import strategy_name
 from classify.plots.figures import new_figure
+from classify.plots.series import strategy_name
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:both players start alike")
 
 PENNIES = Game.zero_sum([[1, -1], [-1, 1]])
 DILEMMA = Game.symmetric([[3, 0], [5, 1]])
-OF_OTHER_THINGS = ("plot_sign_map", "plot_bifurcation", "plot_phases")
+OF_OTHER_THINGS = ("plot_sign_map", "plot_bifurcation", "plot_phases", "plot_basins")
 CYCLE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 
 
@@ -29,7 +29,7 @@ def ax():
 
 
 def line(ax, label):
-    (found,) = (each for each in ax.lines if each.get_label().startswith(label))
+    (found,) = (each for each in ax.lines if label in each.get_label())
     return found.get_xydata()
 
 
@@ -45,7 +45,7 @@ def test_strategies_differ_in_dashes_and_the_least_played_are_pooled(ax):
     assert set(named) == set(np.argsort(mixtures.mean(axis=0))[-5:])
     for strategy in named:
         assert (line(ax, f"strategy {strategy + 1}")[:, 1] == mixtures[:, strategy]).all()
-    assert (line(ax, "largest")[:, 1] == np.delete(mixtures, named, axis=1).max(axis=1)).all()
+    assert (line(ax, "top of 4")[:, 1] == np.delete(mixtures, named, axis=1).max(axis=1)).all()
     assert len({str(each._unscaled_dash_pattern) for each in ax.lines[:5]}) == 5
 
 
@@ -77,7 +77,7 @@ def test_the_orbit_in_the_square_and_the_triangle(ax):
 def test_the_certified_bound_holds_all_along_and_ends_with_the_stay(ax, game, rule, side):
     run, result = simulate(game, rule, steps=5000), certify(game)
     classify.plot_log_volume(run, result, ax)
-    times, bound = line(ax, "certified floor" if side > 0 else "certified ceiling").T
+    times, bound = line(ax, "floor" if side > 0 else "ceiling").T
     assert times[-1] == (run.left_region or run.steps)
     assert (side * (np.interp(times, *line(ax, "measured").T) - bound) >= 0).all()
     np.testing.assert_allclose(np.diff(bound) / np.diff(times), side * result.rate * 0.01**2 / 2)

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgb
 import classify
 from classify import Game
 from classify.plots.figures import BEHAVIOUR_COLORS, new_figure
-from classify.plots.sweeps.figure import sweep_figure
+from classify.plots.overviews import sweep_figure
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -35,12 +35,13 @@ def rules():
 
 
 def shown_at(ax, x, y):
-    """The behaviour and the outlook of the cells that cover a point."""
-    return [
+    """The behaviour of the cells that cover a point, and the proofs marked at that very point."""
+    seen = [
         cells.get_gid()
         for cells in ax.collections
-        if cells.get_gid() and any(path.contains_point((x, y)) for path in cells.get_paths())
+        if any(path.contains_point((x, y)) for path in cells.get_paths())
     ]
+    return seen + [line.get_gid() for line in ax.lines if [x, y] in line.get_xydata().tolist()]
 
 
 def test_the_dots_are_the_cycles_and_the_strip_has_their_exponents(roads):
@@ -85,6 +86,27 @@ def test_each_cell_shows_its_own_row(rules, change):
         proven = [] if row.outlook == "unproven" else [row.outlook]
         assert shown_at(ax, row.step, places[row.rule]) == [row.behaviour, *proven]
     assert rules.outlook.nunique() == 3
+
+
+def test_convergence_is_not_shown_at_a_step_above_its_bound():
+    # OMWU is proven to converge below 0.5, and the cell of 0.49 reaches past that.
+    table = classify.sweep(PENNIES, {"step": np.linspace(0.09, 0.89, 9)}, rule="omwu", starts=0)
+    ax = classify.plot_phases(table, axes())
+    marked = [x for line in ax.lines if line.get_gid() == "converges" for x in line.get_xdata()]
+    assert max(marked) == pytest.approx(0.49) and not any(
+        each.get_hatch() for each in ax.collections
+    )
+
+
+def test_horseshoes_are_marked_at_their_own_steps(roads):
+    table = roads.assign(entropy_bound=[None, None, 0.01])
+    for plot in (classify.plot_bifurcation, classify.plot_phases):
+        ax = plot(shuffled(table), axes())
+        (marks,) = (line for line in ax.lines if line.get_gid() == "horseshoe")
+        place = 18 if plot is classify.plot_bifurcation else ax.get_xticks()[-1]
+        assert marks.get_xdata().tolist() == [place]
+        assert "proven: horseshoe" in [text.get_text() for text in ax.get_legend().get_texts()]
+        assert "horseshoe" not in [line.get_gid() for line in plot(roads, axes()).lines]
 
 
 def grid(losses):

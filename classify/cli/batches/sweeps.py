@@ -68,7 +68,7 @@ def run_sweep(
     tell(written)
     if plot is not None and not isinstance(games[0], Unreadable):
         from classify.plots.figures import save_figure
-        from classify.plots.sweeps.figure import sweep_figure
+        from classify.plots.overviews import sweep_figure
 
         save_figure(sweep_figure(table, games[0]), plot)
         tell([f"wrote the picture to {plot}"])

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axis import Axis
+from pandas import DataFrame
 
 from classify.dynamics.rules import RULES
 from classify.errors import OptionError
 from classify.games.numbers import Floats
-from classify.plots.figures import literal
-
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
-    from pandas import DataFrame
+from classify.plots.figures import keep_plain, literal
 
 # Tables that were joined, or written by the command, can differ in these without saying so.
 _SETTINGS = ("game_name", "rule", "regularizer", "self_play", "memory_loss", "step", "player_steps")
@@ -25,8 +23,6 @@ _FEW = 6
 
 
 def check_table(table: Any, *needed: str) -> None:
-    from pandas import DataFrame
-
     if not isinstance(table, DataFrame):
         raise OptionError(f"expected the table that sweep returns; got a {type(table).__name__}")
     if table.empty:
@@ -36,7 +32,7 @@ def check_table(table: Any, *needed: str) -> None:
             raise OptionError(f"this plot needs a column {name!r}, which the table lacks")
 
 
-def values_of(table: "DataFrame", name: str) -> list[Any]:
+def values_of(table: DataFrame, name: str) -> list[Any]:
     """A column as floats if it holds only numbers, and otherwise as text."""
     values = table[name].tolist()
     if all(isinstance(each, Real) and not isinstance(each, bool) for each in values):
@@ -53,11 +49,11 @@ def _text(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def is_numeric(table: "DataFrame", name: str) -> bool:
+def is_numeric(table: DataFrame, name: str) -> bool:
     return isinstance(values_of(table, name)[0], float)
 
 
-def swept_names(table: "DataFrame") -> list[str]:
+def swept_names(table: DataFrame) -> list[str]:
     """The swept columns, which are those before `game_name` if the table has lost its `attrs`."""
     columns = list(table.columns)
     leading = columns[: columns.index("game_name")] if "game_name" in columns else []
@@ -67,7 +63,7 @@ def swept_names(table: "DataFrame") -> list[str]:
     return list(recorded) if set(recorded) <= set(columns) else named
 
 
-def parameters(table: "DataFrame", chosen: Sequence[str] = ()) -> list[str]:
+def parameters(table: DataFrame, chosen: Sequence[str] = ()) -> list[str]:
     """The `chosen` columns, then as many others as it takes to tell all the rows apart."""
     names = list(chosen)
     for name in (*swept_names(table), *_SETTINGS):
@@ -81,7 +77,7 @@ def parameters(table: "DataFrame", chosen: Sequence[str] = ()) -> list[str]:
     return names
 
 
-def groups(table: "DataFrame", names: Sequence[str]) -> dict[tuple[Any, ...], list[int]]:
+def groups(table: DataFrame, names: Sequence[str]) -> dict[tuple[Any, ...], list[int]]:
     """For each combination of these columns' values, the positions of its rows."""
     columns = [values_of(table, name) for name in names]
     found: dict[tuple[Any, ...], list[int]] = {}
@@ -109,7 +105,7 @@ def axis_title(name: str) -> str:
     return _TITLES.get(name) or literal(str(name).replace("_", " "), 30)
 
 
-def value_text(name: str, value: Any) -> str:
+def value_text(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else literal(value, 20)
 
 
@@ -117,7 +113,7 @@ def setting_text(names: Sequence[str], values: Sequence[Any]) -> str:
     """Such as `omwu, α = 0.1`."""
     return ", ".join(
         f"{'' if name in _SELF_EXPLAINING else f'{_SYMBOLS.get(name) or axis_title(name)} = '}"
-        f"{value_text(name, value)}"
+        f"{value_text(value)}"
         for name, value in zip(names, values, strict=True)
     )
 
@@ -139,28 +135,30 @@ class Cells(NamedTuple):
     """Where each row's cell begins and ends along an axis, and any ticks of its own."""
 
     low: Floats
+    middle: Floats
     high: Floats
     logarithmic: bool = False
     ticks: dict[float, str] | None = None
 
-    def mark(self, axis: "Axis") -> None:
+    def mark(self, axis: Axis) -> None:
         if self.ticks is not None:
             axis.set_ticks(list(self.ticks), list(self.ticks.values()))
             axis.set_ticks([], minor=True)
+            keep_plain(axis.get_ticklabels())
 
 
-def cells_along(table: "DataFrame", name: str | None) -> Cells:
+def cells_along(table: DataFrame, name: str | None) -> Cells:
     """Text, and a few numbers at uneven gaps, get equal cells. Other numbers lie at their values.
 
     A cell reaches half way to its nearer neighbour, so that rows which were left out leave a gap.
     """
     if name is None:
-        return Cells(np.zeros(len(table)), np.ones(len(table)), ticks={})
+        return Cells(*np.repeat([[0], [0.5], [1]], len(table), axis=1), ticks={})
     values = values_of(table, name)
     distinct = ordered(name, values)
     index = {value: place for place, value in enumerate(distinct)}
     rows = np.array([index[value] for value in values])
-    names = [value_text(name, value) for value in distinct]
+    names = [value_text(value) for value in distinct]
     if isinstance(values[0], float) and len(distinct) > 1:
         logarithmic = is_geometric(np.array(distinct))
         places = np.log(distinct) if logarithmic else np.array(distinct)
@@ -175,5 +173,5 @@ def cells_along(table: "DataFrame", name: str | None) -> Cells:
             if logarithmic:
                 low, high = np.exp(low), np.exp(high)
             ticks = dict(zip(distinct, names, strict=True)) if few else None
-            return Cells(low[rows], high[rows], logarithmic, ticks)
-    return Cells(rows - 0.5, rows + 0.5, ticks=dict(enumerate(names)))
+            return Cells(low[rows], np.array(values), high[rows], logarithmic, ticks)
+    return Cells(rows - 0.5, rows, rows + 0.5, ticks=dict(enumerate(names)))
