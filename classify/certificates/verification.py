@@ -60,7 +60,7 @@ def proven_claim(certificate: Any) -> str:
     record, game = _checked(certificate)
     name = record["game"].get("name")
     shape = shape_text(game.shape) if "payoffs" in record["game"] else "graphical"
-    claim = _outlook_claim(record) if "outlook" in record else _verdict_claim(record)
+    claim = _verdict_claim(record) if "verdict" in record else _learning_claim(record)
     return f"{name if isinstance(name, str) else 'a game'} ({shape}) {', '.join(claim)}"
 
 
@@ -72,9 +72,10 @@ def _verdict_claim(record: dict[str, Any]) -> Iterator[str]:
         yield f"rate {record['rate']}"
 
 
-def _outlook_claim(record: dict[str, Any]) -> Iterator[str]:
-    yield f"has the outlook {record['outlook']} under {record['rule']}"
-    if record["regularizer"] != "entropy":
+def _learning_claim(record: dict[str, Any]) -> Iterator[str]:
+    found = f"the outlook {record['outlook']}" if "outlook" in record else "a horseshoe"
+    yield f"has {found} under {record['rule']}{' in self-play' if record.get('self_play') else ''}"
+    if record.get("regularizer", "entropy") != "entropy":
         yield f"regularizer {record['regularizer']}"
     if record["memory_loss"] != "0":
         yield f"memory loss {record['memory_loss']}"
@@ -82,6 +83,8 @@ def _outlook_claim(record: dict[str, Any]) -> Iterator[str]:
         yield f"steps {' and '.join(record['step'])}"
     else:
         yield "at every step size" if record["step"] is None else f"step {record['step']}"
+    if "outlook" not in record:
+        yield f"entropy at least ln(2)/{sum(map(len, record['proofs'][0]['loops']))} a step"
 
 
 def _checked(certificate: Any) -> tuple[Any, Game]:

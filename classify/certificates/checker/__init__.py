@@ -14,10 +14,15 @@ from typing import Any
 
 from .outlook_proofs import check_outlook
 from .reading import Game, Refusal, field, require
+from .shadowing_proofs import check_horseshoe
 from .verdict_proofs import check_verdict
 
 # Each format without its version. A claim's own check knows which versions there are.
-_CLAIMS = {"chaos-classify-certificate": check_verdict, "chaos-classify-outlook": check_outlook}
+_CLAIMS = {
+    "chaos-classify-certificate": check_verdict,
+    "chaos-classify-outlook": check_outlook,
+    "chaos-classify-horseshoe": check_horseshoe,
+}
 
 
 def check(certificate: Any) -> Game:

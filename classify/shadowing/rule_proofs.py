@@ -1,0 +1,264 @@
+"""Stable points and horseshoes of a learning rule. Each is returned only once it is checked."""
+
+import json
+from collections.abc import Sequence
+from decimal import Decimal, localcontext
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classify.certificates.certificate import Certificate, game_record, to_text
+from classify.certificates.checker import check
+from classify.certificates.checker.reading import Refusal, read_game
+from classify.certificates.checker.shadowing_proofs import HORSESHOE_FORMAT, check_stable_point
+from classify.games.game import Game
+from classify.games.graphical import AnyGame
+from classify.games.learning import Learning
+from classify.games.numbers import Array, Floats, float_below, number_text, shortest_decimal
+from classify.games.regularizers import ENTROPY
+from classify.shadowing.loops import (
+    PRECISE,
+    OutOfBudget,
+    System,
+    as_decimals,
+    horseshoe,
+    stable_point,
+)
+
+# Each value of `chaos_reason`, with a clause that explains it.
+CHAOS_REASONS = {
+    "horseshoe": "the rule has a horseshoe at this step size",
+    "not-found": "the search found no horseshoe, which does not show that there is none",
+    "budget": "the budget ran out before a horseshoe was proven, and a larger one may help",
+    "size": "the game has too many strategies for the search",
+    "rule": "the proof does not cover the replicator, whose time is continuous",
+    "regularizer": "the proof covers only the entropy",
+    "converges": "there is no horseshoe to seek, since play is proven to converge",
+}
+_MOST_DIMENSIONS = 40
+_RUNS = 128
+_LN_2_BELOW = Fraction("0.693147180559945")
+
+Supports = Sequence[Sequence[int]]
+
+
+class Chaos(NamedTuple):
+    """The outcome of a search for a horseshoe. `reason` is a key of CHAOS_REASONS."""
+
+    entropy_bound: float | None
+    reason: str
+    certificate: Certificate | None
+
+
+def _blocks(game: AnyGame) -> list[tuple[Sequence[int], Game]]:
+    """The games in normal form whose payoffs add up to this one's, each with its players."""
+    return [(range(game.players), game)] if isinstance(game, Game) else list(game.edges.items())
+
+
+def _payoff_count(game: AnyGame) -> int:
+    return sum(block.payoffs.size for _, block in _blocks(game))
+
+
+class LearningMap:
+    """One step of a rule in the game restricted to `supports`, on floats or Decimals.
+
+    A row of states holds each learner's log-ratios against their last strategy, and under OMWU
+    then those of the step before.
+    """
+
+    def __init__(
+        self, game: AnyGame, learning: Learning, step_sizes: Sequence[float], supports: Supports
+    ) -> None:
+        self.rule = learning.rule
+        self.counts = [len(each) for each in (supports[:1] if learning.self_play else supports)]
+        ends = np.cumsum([count - 1 for count in self.counts]).tolist()
+        self._spans = list(map(slice, [0, *ends], ends))
+        self._width = ends[-1]
+        # For each learner, the opponents and the table of step × payoff in each block.
+        self._tables: list[list[tuple[list[int], dict[bool, Array]]]] = [[] for _ in self.counts]
+        with localcontext(PRECISE):
+            kept = 1 - Decimal(repr(learning.memory_loss))
+            self._kept = {True: kept, False: float(kept)}
+            for players, block in _blocks(game):
+                tops, unit = block.integer_payoffs()
+                for axis, player in enumerate(players[:1] if learning.self_play else players):
+                    table = np.moveaxis(
+                        tops[axis][np.ix_(*(supports[p] for p in players))], axis, 0
+                    )
+                    table = table if self.rule == "linear-mwu" else table - table[-1]
+                    table = as_decimals(table) * (Decimal(repr(float(step_sizes[player]))) / unit)
+                    opponents = [0] if learning.self_play else [p for p in players if p != player]
+                    self._tables[player].append(
+                        (opponents, {True: table, False: table.astype(float)})
+                    )
+        sizes = sum(tables[False].size for own in self._tables for _, tables in own)
+        self.cost = (sizes + 20 * sum(self.counts)) * (1 if self.rule == "mwu" else 2)
+
+    def states(self, mixtures: Sequence[Floats]) -> Floats:
+        """The states at which runs from these mixtures begin."""
+        logs = [np.log(each.clip(min=1e-300)) for each in mixtures]
+        ratios = [each[:, :-1] - each[:, -1:] for each in logs]
+        return np.hstack(ratios * (2 if self.rule == "omwu" else 1))
+
+    def payoffs(self, player: int, mixtures: Sequence[Array]) -> Array:
+        """The step times each strategy's expected payoff, perhaps less a constant."""
+        total = np.zeros_like(mixtures[player])
+        for opponents, tables in self._tables[player]:
+            last = mixtures[opponents[-1]]
+            earned = last @ tables[last.dtype == object].reshape(-1, last.shape[1]).T
+            for other in reversed(opponents[:-1]):
+                earned = (
+                    earned.reshape(len(last), -1, self.counts[other]) @ mixtures[other][..., None]
+                )
+            total += earned.reshape(total.shape)
+        return total
+
+    def __call__(self, states: Array) -> Array:
+        now = states[:, : self._width]
+        moved: Array = self._kept[states.dtype == object] * now
+        if self.rule == "alternating":
+            mixtures = [_softmax(now[:, span]) for span in self._spans]
+            for player, span in enumerate(self._spans):
+                moved[:, span] += self._pull(player, mixtures)
+                mixtures[player] = _softmax(moved[:, span])
+            return moved
+        if self.rule == "omwu":
+            before = states[:, self._width :]
+            return np.hstack([moved + 2 * self._pulls(now) - self._pulls(before), now])
+        if self.rule == "extragradient":
+            now = moved + self._pulls(now)
+        moved += self._pulls(now)
+        return moved
+
+    def _pull(self, player: int, mixtures: Sequence[Array]) -> Array:
+        gains = self.payoffs(player, mixtures)
+        if self.rule == "linear-mwu":
+            gains = (np.frompyfunc(Decimal.ln, 1, 1) if gains.dtype == object else np.log)(
+                1 + gains
+            )
+        return np.asarray(gains[:, :-1] - gains[:, -1:])
+
+    def _pulls(self, ratios: Array) -> Array:
+        mixtures = [_softmax(ratios[:, span]) for span in self._spans]
+        return np.hstack([self._pull(player, mixtures) for player in range(len(mixtures))])
+
+
+def _softmax(ratios: Array) -> Array:
+    logs = np.full((len(ratios), ratios.shape[1] + 1), Decimal(0), ratios.dtype)
+    logs[:, :-1] = ratios
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def _obstacle(learning: Learning) -> str | None:
+    if learning.rule == "replicator":
+        return "rule"
+    return None if learning.regularizer == ENTROPY else "regularizer"
+
+
+def _checking_cost(game: AnyGame, proof: dict[str, Any]) -> int:
+    """The checker's work, which is in plain Python, as operations on entries of arrays."""
+    d = len(proof["loops"][0][0]["centre"])
+    return 400 * sum(map(len, proof["loops"])) * (d**3 + (d + 2) * _payoff_count(game) + 500)
+
+
+def _likely_supports(whole: LearningMap, mixtures: list[Floats]) -> list[Supports]:
+    """Near an equilibrium, a strategy has either little probability or little to regret."""
+    found: list[Supports] = []
+    earned = [whole.payoffs(player, mixtures)[0] for player in range(len(mixtures))]
+    for balance in 1, 1e-2, 1e2:
+        supports = [
+            np.flatnonzero((x >= balance * (u.max() - u)) & (x > 0) | (x == x.max())).tolist()
+            for (x,), u in zip(mixtures, earned, strict=True)
+        ]
+        found += [] if supports in found else [supports]
+    return found
+
+
+def prove_stable_point(
+    game: AnyGame, learning: Learning, step_sizes: Sequence[float], profile: Floats, budget: int
+) -> dict[str, Any] | None:
+    """A proof that a point near `profile` attracts the play around it, or None.
+
+    `profile` holds the mixtures at which a run settled, end to end; in self-play, the one mixture.
+    The proof goes in an outlook's certificate, and holds for these step sizes only.
+    """
+    if _obstacle(learning) or _payoff_count(game) > 100 * (budget + 1):
+        return None
+    whole = LearningMap(game, learning, step_sizes, list(map(range, game.shape)))
+    mixtures = np.split(profile[None], np.cumsum(whole.counts)[:-1], axis=1)
+    everything = [list(map(range, whole.counts))]
+    for own in everything if learning.memory_loss else _likely_supports(whole, mixtures):
+        supports = [*own, *own] if learning.self_play else own
+        step = LearningMap(game, learning, step_sizes, supports)
+        (guess,) = step.states([x[:, support] for x, support in zip(mixtures, own, strict=True)])
+        system = System(step, step.cost, budget + 1)
+        try:
+            system.spend(400 * len(guess) ** 3)
+            if (found := stable_point(system, guess)) is None:
+                continue
+            proof = {"kind": "stable-point", **found}
+            proof |= {} if learning.memory_loss else {"supports": supports}
+            check_stable_point(
+                read_game(json.loads(to_text(game_record(game)))),
+                learning.rule,
+                list(map(shortest_decimal, step_sizes)),
+                shortest_decimal(learning.memory_loss),
+                learning.self_play,
+                proof,
+            )
+        except (Refusal, OutOfBudget, np.linalg.LinAlgError):
+            continue
+        return proof
+    return None
+
+
+def prove_horseshoe(
+    game: AnyGame,
+    learning: Learning,
+    step_sizes: Sequence[float],
+    starts: Floats,
+    seed: int,
+    budget: int,
+) -> Chaos:
+    """Seek a horseshoe at these step sizes, from `starts` (flat profiles) and from seeded ones."""
+    if obstacle := _obstacle(learning):
+        return Chaos(None, obstacle, None)
+    counts = game.shape[:1] if learning.self_play else game.shape
+    dimension = (sum(counts) - len(counts)) * (2 if learning.rule == "omwu" else 1)
+    if not 0 < dimension <= _MOST_DIMENSIONS:
+        return Chaos(None, "size" if dimension else "not-found", None)
+    if _payoff_count(game) > budget:
+        return Chaos(None, "budget", None)
+    step = LearningMap(game, learning, step_sizes, list(map(range, game.shape)))
+    system, random = System(step, step.cost, budget), np.random.default_rng(seed)
+    given = np.split(starts[: _RUNS // 2], np.cumsum(counts)[:-1], axis=1)
+    mixtures = [np.vstack([x, random.dirichlet([1] * x.shape[1], _RUNS - len(x))]) for x in given]
+    steps = [number_text(shortest_decimal(size)) for size in step_sizes]
+    claim = {
+        "format": HORSESHOE_FORMAT,
+        "game": json.loads(to_text(game_record(game))),
+        "rule": learning.rule,
+        "step": steps[0] if len(set(steps)) == 1 else steps,
+        "memory_loss": number_text(shortest_decimal(learning.memory_loss)),
+        "self_play": learning.self_play,
+    }
+
+    def accepts(proof: dict[str, Any]) -> bool:
+        system.spend(_checking_cost(game, proof))
+        claim["proofs"] = [{"kind": "horseshoe", **proof}]
+        try:
+            check(claim)
+        except Refusal:
+            return False
+        return True
+
+    try:
+        proof = horseshoe(system, step.states(mixtures), random, accepts)
+    except OutOfBudget:
+        return Chaos(None, "budget", None)
+    if proof is None:
+        return Chaos(None, "not-found", None)
+    bound = float_below(_LN_2_BELOW / sum(map(len, proof["loops"])))
+    return Chaos(bound, "horseshoe", Certificate(to_text(claim)))
