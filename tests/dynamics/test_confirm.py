@@ -4,10 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from plain_learning import GAMES
 
 import classify
 from classify import Game, GraphicalGame, Verdict, certify, confirm
 from classify.dynamics import recording
+from classify.dynamics.probes import Claim, VolumeMeter
+from classify.games.region import Region
+from classify.games.regularizers import parse_regularizer
 
 REGULARIZERS = ["entropy", "euclidean", "log-barrier", "tsallis", "tsallis:0.9"]
 OPPOSITE = {Verdict.MWU_CHAOTIC: Verdict.OMWU_CHAOTIC, Verdict.OMWU_CHAOTIC: Verdict.MWU_CHAOTIC}
@@ -84,7 +88,7 @@ def test_a_witness_at_which_c_is_exactly_zero():
     ("game", "changes"),
     [
         (PENNIES, {"verdict": Verdict.NEUTRAL}),
-        (PENNIES, {"verdict": Verdict.INDEFINITE}),
+        (SHAPLEY, {"game": Game.zero_sum(np.eye(3))}),
         # The least C of matching pennies is 16δ²(1 − δ)² = 0.0361.
         (PENNIES, {"rate": 0.037}),
         (SHAPLEY, {"verdict": Verdict.MWU_CHAOTIC}),
@@ -94,6 +98,25 @@ def test_a_witness_at_which_c_is_exactly_zero():
 )
 def test_other_false_claims_are_contradicted(game, changes):
     assert confirm(replace(certify(game), **changes)).status == "contradicted"
+
+
+@pytest.mark.parametrize("regularizer", REGULARIZERS)
+@pytest.mark.parametrize("name", ["7x5", "3x2x4", "graph"])
+def test_a_probe_measures_what_the_compiled_engine_does(name, regularizer):
+    game = GAMES[name]
+    region, power = Region.for_shape(game.shape), parse_regularizer(regularizer).power
+    start = [each[0] for each in classify.simulate(game, steps=1).strategies]
+    meter = VolumeMeter(game, float(power), region)
+    for rule, skipped in [("mwu", 0), ("omwu", 2)]:
+        (probe,) = meter.probe(rule, "start", np.hstack(start)[None], 200, Claim(None))
+        run = classify.simulate(game, rule, regularizer, probe.step_sizes[0], 200 + skipped, start)
+        assert probe.steps == min(run.left_region or 999, run.steps) - skipped
+        for volume, growth in [
+            (run.log_volume, probe.measured),
+            (run.predicted_log_volume(), probe.predicted),
+        ]:
+            expected = (volume[skipped + probe.steps] - volume[skipped]) / probe.steps
+            assert growth == pytest.approx(expected, rel=1e-6)
 
 
 def test_the_exact_least_rate_is_confirmed():
