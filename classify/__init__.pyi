@@ -21,8 +21,8 @@ from .errors import InputError as InputError
 from .errors import OptionError as OptionError
 from .forecasting.behaviours import Behaviour as Behaviour
 from .forecasting.nash_average import nash_average as nash_average
-from .forecasting.one_game import Forecast as Forecast
-from .forecasting.one_game import forecast as forecast
+from .forecasting.one_forecast import Forecast as Forecast
+from .forecasting.one_forecast import forecast as forecast
 from .games.decomposition import decompose as decompose
 from .games.decomposition import find_potential as find_potential
 from .games.game import Game as Game

@@ -12,7 +12,7 @@ from classify.batch.output.files import OutputFiles, check_files
 from classify.batch.questions.forecasts import ForecastQuestion
 from classify.batch.questions.verdicts import VerdictQuestion
 from classify.files import PathLike
-from classify.forecasting.settings import DEFAULT_STARTS, check_forecast_settings
+from classify.forecasting.experiments import DEFAULT_STARTS, check_forecast_settings
 from classify.games.region import Delta
 from classify.verdict.settings import DEFAULT_BUDGET, check_settings
 

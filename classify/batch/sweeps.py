@@ -14,7 +14,7 @@ from classify.batch.execution.points import PointAnswers, answer_points
 from classify.batch.output.frames import FrameBuilder
 from classify.batch.questions.forecasts import ForecastQuestion
 from classify.errors import InputError, OptionError
-from classify.forecasting.settings import ForecastSettings, check_forecast_settings
+from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
 from classify.games.graphical import AnyGame
 from classify.games.stack import Unreadable
 from classify.readers.adapters import as_game

@@ -75,7 +75,7 @@ def forecast(
     from classify.cli.batches.forecasts import ForecastCommand
     from classify.errors import whole_number
     from classify.files import check_output
-    from classify.forecasting.settings import check_forecast_settings
+    from classify.forecasting.experiments import check_forecast_settings
     from classify.plots.figures import figure_format
     from classify.readers.options import ReadOptions
 

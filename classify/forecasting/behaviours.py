@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classify.caching import cached_property
 from classify.display import Word
-from classify.forecasting.equilibria import Standing
+from classify.forecasting.limits import Standing
 from classify.forecasting.stages import Stage
 from classify.forecasting.watching import RETURN_DISTANCE
 from classify.games.numbers import Array, Floats
@@ -82,7 +83,8 @@ class Evidence:
 
     `standing` is of their latest profiles. `steps` is each one's largest step size, in the unit of
     its tables. `trap_narrowing` is the rule's, or None if no trap is proven for these learners.
-    `expands` says whether the rule, like MWU, is repelled by mixed equilibria.
+    `expands` says whether the rule, like MWU, is repelled by mixed equilibria, and `drawn`
+    whether the starts are random.
     """
 
     stage: Stage
@@ -94,34 +96,38 @@ class Evidence:
     memory_loss: Floats
     trap_narrowing: int | None
     expands: bool
+    drawn: bool
 
     def by_end(self, early: float, ended: float) -> Floats:
         return np.where(self.ended, ended, early)
 
     @property
-    def trapped(self) -> Array:
-        """Only asked at the end: until then a trapped orbit runs on, to show its limit."""
-        asked: Array = self.ended & (self.memory_loss == 0)
-        if self.trap_narrowing is None or not asked.any():
-            return np.zeros_like(asked)
-        # The margin takes in the profile before the latest too, which OMWU's trap needs.
-        margin = 2 * self.stage.swings[-1]
-        trapped: Array = asked & self.standing.in_trap(margin, self.trap_narrowing)
-        return trapped
+    def may_stop(self) -> Array:
+        """A random start is not among the few exceptions to `never-converges`."""
+        still = (self.stage.swings[-1] <= _ROUNDING) & (not self.drawn)
+        allowed: Array = still | (self.outlooks != NEVER_CONVERGES)
+        return allowed
 
-
-def _has_stopped(seen: Evidence) -> Array:
-    stage, tolerance = seen.stage, seen.by_end(*_STILLNESS)
-    swing = stage.swings[-1]
-    # Near an equilibrium that repels, an orbit moves little too, but more and more.
-    slowing = (swing <= tolerance) & (swing < 0.8 * seen.history.swings[1])
-    still = (swing <= _ROUNDING) | (slowing & (seen.outlooks != NEVER_CONVERGES))
-    # Memory loss α would close a share α a step of any distance to a fixed point.
-    closing = np.minimum(1, stage.lengths[-1] * seen.memory_loss)
-    fixed = (stage.reaches[-1] <= tolerance * closing) & (stage.comeback == 0)
-    at_rest = np.where(seen.memory_loss > 0, fixed, seen.standing.near_equilibrium(tolerance))
-    stopped: Array = still & at_rest
-    return stopped
+    @cached_property
+    def ends(self) -> Floats:
+        """The profile that each orbit has settled at or is bound for, or NaN."""
+        stage, tolerance = self.stage, self.by_end(*_STILLNESS)
+        ends, swing, forgets = stage.profiles * np.nan, stage.swings[-1], self.memory_loss > 0
+        # Near an equilibrium that repels, an orbit moves little too, but more and more.
+        slowing = (swing <= tolerance) & (swing < 0.8 * self.history.swings[1])
+        still = ((swing <= _ROUNDING) | slowing) & self.may_stop & (stage.climb < tolerance**0.5)
+        # Memory loss α would close a share α a step of any distance to a fixed point.
+        closing = np.minimum(1, stage.lengths[-1] * self.memory_loss)
+        fixed = still & forgets & (stage.reaches[-1] <= tolerance * closing)
+        ends[fixed] = stage.profiles[fixed]
+        if (resting := still & ~forgets).any():
+            ends[resting] = self.standing.of(resting).equilibria(tolerance[resting])
+        # Until the end a trapped orbit runs on, to show its limit.
+        if self.trap_narrowing is not None and (asked := self.ended & ~forgets).any():
+            # The margin takes in the profile before the latest too, which OMWU's trap needs.
+            trapped = asked & self.standing.in_trap(2 * swing, self.trap_narrowing)
+            ends[trapped] = self.standing.favourites[trapped]
+        return ends
 
 
 def periods(seen: Evidence) -> Floats:
@@ -131,7 +137,7 @@ def periods(seen: Evidence) -> Floats:
     agreed = (returns == returns[-1]).all(axis=0) & (len(returns) == 4) & (stage.comeback == 0)
     moves = stage.reaches[-1] > 1000 * RETURN_DISTANCE
     # Period 1 is an orbit that stays put although a step should carry it towards a best reply.
-    stuck = agreed & (returns[-1] == 1) & ~moves & (seen.memory_loss == 0)
+    stuck = agreed & (returns[-1] == 1) & ~moves & (seen.memory_loss == 0) & seen.may_stop
     if stuck.any():
         stuck &= seen.steps * seen.standing.nash_gaps() > 1e-3
     return np.where(stuck | (agreed & moves & (returns[-1] > 1)), returns[-1], np.inf)
@@ -195,5 +201,5 @@ def judge(seen: Evidence) -> Array:
         drifts, chaotic = _drifts_and_chaos(seen)
         signs = [np.isfinite(periods(seen)), chaotic, drifts, _oscillates(seen)]
         behaviours[ripe] = np.select(signs, [PERIODIC, CHAOTIC, DRIFTS, OSCILLATES], UNCLEAR)[ripe]
-    behaviours[_has_stopped(seen) | seen.trapped] = SETTLES
+    behaviours[~np.isnan(seen.ends[:, 0])] = SETTLES
     return behaviours

@@ -1,12 +1,15 @@
 """The columns of a table of forecasts, and how an experiment's starts become one row."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from classify.forecasting.behaviours import BEHAVIOURS, UNCLEAR
 from classify.forecasting.experiments import Experiments
+from classify.forecasting.limits import Limits, describe
 from classify.forecasting.runs import Observations
+from classify.games.game import Labels
 from classify.games.learning import RULE_NAMES
 from classify.games.numbers import Array, Floats
 from classify.outlook.outlooks import OUTLOOKS, REASONS
@@ -36,6 +39,11 @@ COLUMNS: dict[str, str | tuple[str, ...]] = {
     "horizon": "integer",
     **dict.fromkeys(_GAPS, "float"),
     "steps": "integer",
+    "limit": "text",
+    "limit_share": "float",
+    "limit_count": "integer",
+    "entropy_bound": "float",
+    "chaos_reason": "text",
 }
 Columns = dict[str, Array]
 
@@ -91,6 +99,20 @@ def behaviour_columns(seen: Observations) -> Columns:
         middle = _median(getattr(seen, name), typical, lower=True)
         columns[name] = np.where(np.isfinite(middle), middle, -1).astype(np.int64)
     return columns
+
+
+def limit_columns(
+    limits: Limits, shape: tuple[int, ...], labels: Callable[[int], Labels | None]
+) -> Columns:
+    """The commonest limit of each experiment, in the words that `labels` gives for it."""
+    count, starts = limits.reached.shape
+    texts, shares = np.full(count, None), np.full(count, np.nan)
+    cases, rows = np.unique(limits.experiments, return_index=True)
+    shares[cases] = limits.counts[rows] / starts
+    for case, row in zip(cases.tolist(), rows.tolist(), strict=True):
+        texts[case] = describe(limits.lows[row], limits.highs[row], shape, labels(case))
+    counts = np.bincount(limits.experiments, minlength=count)
+    return {"limit": texts, "limit_share": shares, "limit_count": counts}
 
 
 def _median(values: Floats, chosen: Array, *, lower: bool = False) -> Floats:

@@ -1,22 +1,121 @@
-"""An *experiment* is one game with one step size a player and one memory loss."""
+"""What a forecast is asked about: its settings, its starts and its experiments.
 
-from collections.abc import Sequence
+An *experiment* is one game with one step size a player and one memory loss.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from classify.dynamics.flat_games import TableStack, table_stack, tables_for
-from classify.dynamics.learning_options import player_steps, refusals
+from classify.dynamics.flat_games import TableStack, sum_by_player, table_stack, tables_for
+from classify.dynamics.learning_options import (
+    Step,
+    check_learning,
+    check_length,
+    check_step,
+    player_steps,
+    read_start,
+    refusals,
+)
 from classify.dynamics.rules import RULES
-from classify.errors import OptionError
-from classify.forecasting.settings import ForecastSettings, start_profiles
+from classify.errors import InputError, OptionError, whole_number
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
-from classify.games.numbers import Array, Floats
+from classify.games.learning import Learning
+from classify.games.numbers import Array, Floats, exact
+from classify.verdict.settings import DEFAULT_BUDGET
 
+DEFAULT_STARTS = 16
+_MOST_STARTS = 100_000
 # The default step changes a log-ratio by at most this much. Any value under 1 meets OMWU's bound
 # in a zero-sum game, and keeps 1 + εu positive for linear MWU.
 _DEFAULT_MOVE = 0.5
+
+
+@dataclass(frozen=True)
+class ForecastSettings:
+    """The checked arguments of `forecast`. Starts that are given hold exact numbers as text."""
+
+    learning: Learning
+    step: Step | None
+    starts: int | tuple[Any, ...]
+    steps: int | None
+    seed: int
+    budget: int
+    prove_chaos: bool = False
+
+    @property
+    def start_count(self) -> int:
+        return self.starts if isinstance(self.starts, int) else len(self.starts)
+
+    @property
+    def shared(self) -> "ForecastSettings":
+        """What experiments must have in common to run together."""
+        return replace(self, step=None, learning=replace(self.learning, memory_loss=0.0))
+
+
+def check_forecast_settings(
+    rule: str = "mwu",
+    regularizer: str = "entropy",
+    step: Any = None,
+    *,
+    memory_loss: float = 0.0,
+    self_play: bool = False,
+    starts: Any = DEFAULT_STARTS,
+    steps: int | None = None,
+    seed: int = 0,
+    budget: int = DEFAULT_BUDGET,
+    prove_chaos: bool = False,
+) -> ForecastSettings:
+    """Raises OptionError for whatever is wrong in every game."""
+    if prove_chaos not in (True, False):
+        raise OptionError(f"prove_chaos must be True or False; got {prove_chaos!r}")
+    settings = ForecastSettings(
+        check_learning(rule, regularizer, memory_loss, self_play),
+        None if step is None else check_step(step),
+        _frozen(starts) if _is_list(starts) else whole_number("starts", starts),
+        None if steps is None else check_length(steps),
+        whole_number("the seed", seed),
+        whole_number("the budget", budget),
+        bool(prove_chaos),
+    )
+    if settings.start_count > _MOST_STARTS:
+        raise OptionError(f"starts may be at most {_MOST_STARTS:,}; got {settings.start_count:,}")
+    return settings
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _frozen(values: Any) -> Any:
+    if _is_list(values):
+        return tuple(map(_frozen, values))
+    try:
+        return str(exact(values))
+    except InputError as error:
+        raise OptionError(f"starts must be a count or a list of profiles: {error}") from None
+
+
+def start_profiles(shape: tuple[int, ...], settings: ForecastSettings) -> Floats:
+    """Flat profiles, shaped (starts, d). In self-play each holds the one mixture."""
+    played = shape[:1] if settings.learning.self_play else shape
+    if isinstance(settings.starts, int):
+        return _seeded_starts(played, settings.starts, settings.seed)
+    profiles = [read_start(shape, start, settings.learning) for start in settings.starts]
+    return np.array(profiles).reshape(len(profiles), sum(played))
+
+
+@lru_cache(maxsize=16)
+def _seeded_starts(shape: tuple[int, ...], count: int, seed: int) -> Floats:
+    """Uniform on each player's simplex, so that a share of the starts estimates a volume."""
+    weights = np.random.default_rng(seed).exponential(size=(count, sum(shape)))
+    profiles: Floats = weights / np.repeat(sum_by_player(weights, shape), shape, axis=1)
+    profiles.flags.writeable = False
+    return profiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +143,13 @@ class Experiments:
             self, tables=tables, gains=gains, games=games, step_sizes=sizes, memory_loss=losses
         )
 
+    def learning(self, index: int) -> Learning:
+        return replace(self.settings.learning, memory_loss=float(self.memory_loss[index]))
+
+    def for_all_players(self, profiles: Array) -> Array:
+        """Flat profiles, with the one mixture of self-play given twice."""
+        return np.tile(profiles, 1 + self.settings.learning.self_play)
+
     def played_tables(self) -> tuple[TableStack, TableStack]:
         """`tables` and `gains`, which in self-play have one player."""
         if self.settings.learning.self_play:
@@ -61,8 +167,8 @@ def plan_experiments(
     do not fit the games.
     """
     learning = settings[0].learning
-    gains = _tables(source, keep_offsets=False)
-    tables = _tables(source, keep_offsets=True) if RULES[learning.rule].feels_offsets else gains
+    gains = tables_of(source, keep_offsets=False)
+    tables = tables_of(source, keep_offsets=True) if RULES[learning.rule].feels_offsets else gains
     players, errors = len(gains.shape), {}
     given = np.full((len(settings), players), np.nan)
     for index, each in enumerate(settings):
@@ -80,7 +186,8 @@ def plan_experiments(
     return Experiments(settings[0], starts, tables, gains, games, step_sizes, losses), errors
 
 
-def _tables(source: Floats | AnyGame, *, keep_offsets: bool) -> TableStack:
+def tables_of(source: Floats | AnyGame, *, keep_offsets: bool) -> TableStack:
+    """The tables of a stack of payoffs, or of one game."""
     if isinstance(source, Game) and source.floats_are_exact:
         source = source.payoffs[None]
     if isinstance(source, np.ndarray):

@@ -17,8 +17,8 @@ from classify.forecasting.behaviours import (
     judge,
     periods,
 )
-from classify.forecasting.equilibria import Standing
 from classify.forecasting.experiments import Experiments
+from classify.forecasting.limits import Standing
 from classify.forecasting.stages import run_stage, stage_ends
 from classify.forecasting.watching import HORIZON, SHARE, TOTAL, Watcher
 from classify.games.numbers import Array, Floats
@@ -35,9 +35,9 @@ _MOST_LANE_PAYOFFS = 2**11
 class Observations(NamedTuple):
     """What was seen of each orbit, in arrays shaped (experiments, starts, ...).
 
-    A period or a horizon that was not found is ∞. `profiles` holds the last profile. So does
-    `limits`, but for a trapped orbit, which has its trap's equilibrium there. `late_orbit` holds
-    the profiles of some steps after the end.
+    A period or a horizon that was not found is ∞. `profiles` holds the last profile, and `ends`
+    the one that a settled orbit is closing in on, or else NaN. `late_orbit` holds the profiles of
+    some steps after the end.
     """
 
     behaviour: Array
@@ -50,7 +50,7 @@ class Observations(NamedTuple):
     average_nash_gap: Floats
     steps: Array
     profiles: Floats
-    limits: Floats
+    ends: Floats
     late_orbit: Array
 
 
@@ -59,7 +59,7 @@ def blank_observations(count: int, size: int, late_steps: int) -> Observations:
         behaviour=np.full(count, UNCLEAR, np.int8),
         steps=np.zeros(count, np.int64),
         profiles=np.zeros((count, size)),
-        limits=np.zeros((count, size)),
+        ends=np.full((count, size), np.nan),
         late_orbit=np.zeros((count, late_steps, size), np.float32),
     )
 
@@ -117,7 +117,7 @@ class _Batch:
         self._watcher = Watcher(orbits, profiles, int(operations.max()))
         # Lanes wait for each other's substeps, so orbits of like cost should be neighbours.
         self._by_cost = np.argsort(operations, kind="stable")
-        has_traps = learning.regularizer == ENTROPY and not learning.self_play
+        has_traps = learning.regularizer == ENTROPY
         self._trap_narrowing = rule.trap_narrowing if has_traps else None
         self._expands = rule.volume_sign > 0 and not learning.self_play
 
@@ -137,6 +137,7 @@ class _Batch:
                 self._memory_loss[running],
                 self._trap_narrowing,
                 self._expands,
+                isinstance(self._settings.starts, int),
             )
             behaviours = judge(seen)
             clear = behaviours != UNCLEAR if self._settings.steps is None else behaviours == SETTLES
@@ -175,5 +176,4 @@ def _write_down(
     found.exponent[orbits] = stage.exponent[done]
     found.exponent_low[orbits] = (stage.exponent - stage.exponent_error)[done]
     found.exponent_high[orbits] = (stage.exponent + stage.exponent_error)[done]
-    limits = np.where(seen.trapped[:, None], seen.standing.favourites, stage.profiles)
-    found.profiles[orbits], found.limits[orbits] = stage.profiles[done], limits[done]
+    found.profiles[orbits], found.ends[orbits] = stage.profiles[done], seen.ends[done]

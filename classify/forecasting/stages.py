@@ -49,6 +49,7 @@ class Stage:
     returns: Floats
     growths: Floats
     rise: Floats
+    climb: Floats
     comeback: Floats
     profiles: Floats
 
@@ -76,11 +77,12 @@ def run_stage(watcher: Watcher, chosen: Array, begin: int, end: int) -> Stage:
     blocks = min(_BLOCKS, end - begin)
     edges = [begin + (end - begin) * block // blocks for block in range(blocks + 1)]
     before, records = watcher.orbits[chosen, GROWTH], []
-    rises = lowest = low = np.empty(0)
+    rises = lowest = low = earlier = np.empty(0)
     for first, last in pairwise(edges):
         watcher.advance(chosen, first, last)
         records.append(watcher.orbits[chosen])
-        low, high = watcher.strategies[chosen, LOW], watcher.strategies[chosen, HIGH]
+        earlier, low = low, watcher.strategies[chosen, LOW]
+        high = watcher.strategies[chosen, HIGH]
         if first == begin:
             rises, lowest = np.zeros(low.shape), low
         else:
@@ -100,6 +102,7 @@ def run_stage(watcher: Watcher, chosen: Array, begin: int, end: int) -> Stage:
         returns=by_block[..., RETURN],
         growths=growths,
         rise=rises.max(axis=1),
+        climb=(high - (earlier if blocks > 1 else low)).max(axis=1),
         comeback=np.where(climbing, -low, 0.0).max(axis=1),
         profiles=watcher.strategies[chosen, SHARE],
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from classify.errors import InputError, OptionError, one_of, whole_number
-from classify.forecasting.settings import ForecastSettings, check_forecast_settings
+from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
 from classify.games.generators import Generated, check_correlation
 from classify.games.numbers import SMALLEST, Floats, as_floats, number_text
 from classify.games.region import Delta, Region, parse_delta

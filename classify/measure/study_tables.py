@@ -19,7 +19,7 @@ from classify.dynamics.confirmation import Status, confirm
 from classify.errors import InputError
 from classify.forecasting.behaviours import BEHAVIOURS
 from classify.forecasting.columns import Columns
-from classify.forecasting.many import forecast_stack
+from classify.forecasting.forecast_rows import forecast_stack
 from classify.games.game import Game
 from classify.games.numbers import Floats
 from classify.games.stack import Stack

@@ -8,8 +8,8 @@ from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_text
 from classify.dynamics.simulation import simulate
 from classify.errors import OptionError
-from classify.forecasting.one_game import Forecast
-from classify.forecasting.settings import start_profiles
+from classify.forecasting.experiments import start_profiles
+from classify.forecasting.one_forecast import Forecast
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import number_text
 from classify.plots.figures import literal, new_figure, style

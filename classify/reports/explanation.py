@@ -7,7 +7,7 @@ from classify.reports.explanations.verdict import explain_verdict
 from classify.verdict.certify import Result
 
 if TYPE_CHECKING:
-    from classify.forecasting.one_game import Forecast
+    from classify.forecasting.one_forecast import Forecast
 
 
 def explain(result: "Result | Forecast", full: bool = False) -> str:
@@ -24,7 +24,7 @@ def explain(result: "Result | Forecast", full: bool = False) -> str:
     if isinstance(result, Result):
         return explain_verdict(result)
     # Explaining a verdict should not wait for the learning rules to load.
-    from classify.forecasting.one_game import Forecast
+    from classify.forecasting.one_forecast import Forecast
     from classify.reports.explanations.forecast import explain_forecast
 
     if not isinstance(result, Forecast):

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classify.errors import InputError, OptionError, whole_number
-from classify.forecasting.many import forecast_stack
-from classify.forecasting.settings import ForecastSettings, check_forecast_settings
+from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
+from classify.forecasting.forecast_rows import forecast_stack
 from classify.games.game import Game, checked_stderr
 from classify.games.numbers import LARGEST, Exacts, Floats
 from classify.games.region import Delta

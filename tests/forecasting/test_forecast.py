@@ -11,8 +11,8 @@ import classify
 from classify import Game, forecast
 from classify.forecasting import runs
 from classify.forecasting.columns import SHARES, row_of
-from classify.forecasting.many import forecast_points, forecast_stack
-from classify.forecasting.settings import check_forecast_settings
+from classify.forecasting.experiments import check_forecast_settings
+from classify.forecasting.forecast_rows import forecast_points, forecast_stack
 from classify.games.stack import Stack
 
 TIES = np.random.default_rng(0).integers(-2, 3, (12, 2, 3, 4)).astype(float)

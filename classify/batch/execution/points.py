@@ -18,8 +18,8 @@ from classify.batch.questions.question import Answers
 from classify.compiled.lanes import WIDTH
 from classify.errors import InputError
 from classify.forecasting.columns import blank_columns
-from classify.forecasting.many import forecast_points
-from classify.forecasting.settings import ForecastSettings
+from classify.forecasting.experiments import ForecastSettings
+from classify.forecasting.forecast_rows import forecast_points
 from classify.games.graphical import AnyGame
 from classify.games.stack import Unreadable
 

@@ -10,9 +10,9 @@ import numpy as np
 from classify.batch.output.rows import MISSING, Schema
 from classify.batch.questions.question import Answers, Question
 from classify.forecasting.columns import COLUMNS
-from classify.forecasting.many import forecast_stack
-from classify.forecasting.one_game import Forecast, forecast_with, outlook_certificate
-from classify.forecasting.settings import ForecastSettings
+from classify.forecasting.experiments import ForecastSettings
+from classify.forecasting.forecast_rows import forecast_stack
+from classify.forecasting.one_forecast import Forecast, forecast_with, outlook_certificate
 from classify.games.graphical import AnyGame
 from classify.games.stack import Stack
 from classify.outlook.outlooks import UNPROVEN

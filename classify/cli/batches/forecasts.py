@@ -13,8 +13,8 @@ from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run
 from classify.dynamics.simulation import simulate
 from classify.errors import OptionError
-from classify.forecasting.one_game import Forecast, forecast_with
-from classify.forecasting.settings import ForecastSettings, start_profiles
+from classify.forecasting.experiments import ForecastSettings, start_profiles
+from classify.forecasting.one_forecast import Forecast, forecast_with
 from classify.games.graphical import AnyGame
 from classify.reports.batches import forecasts, listing
 

@@ -1,7 +1,7 @@
 """A forecast's runs in plain words. Everything here was measured, and is worded as such."""
 
 from classify.forecasting.behaviours import Behaviour
-from classify.forecasting.one_game import Forecast
+from classify.forecasting.one_forecast import Forecast
 from classify.forecasting.watching import START_DISTANCE
 from classify.outlook.outlooks import Outlook
 from classify.reports.explanations.layout import Entries

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from classify.dynamics.rules import rule_name
-from classify.forecasting.one_game import Forecast, with_rule
+from classify.forecasting.one_forecast import Forecast, with_rule
 from classify.outlook.outlooks import Outlook
 from classify.reports.explanations import behaviour
 from classify.reports.explanations.layout import Entries, section, wrapped

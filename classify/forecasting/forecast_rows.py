@@ -1,0 +1,245 @@
+"""The one driver of forecasts. A game is a stack of one, and a sweep a list of games and settings.
+
+It proves each outlook, runs the starts, finds their limits, and proves what the runs suggest.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classify.dynamics.flat_games import sum_by_player
+from classify.dynamics.learning_options import warn_of_mirrored_starts
+from classify.errors import InputError, OptionError
+from classify.forecasting.columns import (
+    Columns,
+    behaviour_columns,
+    blank_columns,
+    limit_columns,
+    setting_columns,
+)
+from classify.forecasting.experiments import Experiments, ForecastSettings, plan_experiments
+from classify.forecasting.limits import Limits, find_limits
+from classify.forecasting.runs import Observations, observe
+from classify.games.game import Game, Labels
+from classify.games.graphical import AnyGame, shape_of
+from classify.games.learning import Learning
+from classify.games.numbers import Array, Floats, as_floats
+from classify.games.shapes import shape_text
+from classify.games.stack import Stack
+from classify.outlook.many_games import prove_outlooks
+from classify.outlook.one_game import OutlookResult, prove_outlook
+from classify.outlook.outlooks import CONVERGES, OUTLOOKS, REASONS, UNPROVEN
+from classify.shadowing.rule_proofs import Chaos, prove_horseshoe
+from classify.stopping import stop_if_abandoned
+from classify.verdict.rounding import ordinary
+from classify.verdict.verdicts import VERDICTS
+
+# Experiments go in groups of about this many payoffs, or numbers observed, to bound memory.
+_GROUP_NUMBERS = 2**21
+# A stable point is sought at so many of the commonest limits.
+_MOST_TRIED_LIMITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """A row for each game. `errors` says by row why some are blank.
+
+    If asked for, `certificates` holds each row's as lines of JSON, and `late_orbits` the flat
+    profiles (starts, steps, d) of some steps that follow the end of the runs.
+    """
+
+    columns: Columns
+    errors: dict[int, str] = field(default_factory=dict)
+    certificates: dict[int, list[str]] = field(default_factory=dict)
+    late_orbits: dict[int, Array] = field(default_factory=dict)
+
+
+class Findings:
+    """All that is proven and seen of some experiments.
+
+    `source` has a float game for each, or is the one game of them all. `game` and `labels` give an
+    experiment's game and its labels.
+    """
+
+    def __init__(
+        self,
+        experiments: Experiments,
+        source: Floats | AnyGame,
+        game: Callable[[int], AnyGame],
+        labels: Callable[[int], Labels | None],
+        late_steps: int = 0,
+    ) -> None:
+        settings, sizes = experiments.settings, experiments.step_sizes
+        self.experiments, self._game = experiments, game
+        self.columns = columns = blank_columns(len(sizes)) | setting_columns(experiments)
+        forgets = experiments.memory_loss > 0
+        if isinstance(source, np.ndarray):
+            for chosen in filter(np.any, (forgets, ~forgets)):
+                learning, losses = experiments.learning(chosen.argmax()), experiments.memory_loss
+                proven = prove_outlooks(
+                    source[chosen],
+                    learning,
+                    sizes[chosen],
+                    settings.budget,
+                    memory_loss=losses[chosen],
+                )
+                for name in ("outlook", "reason", "core_verdict"):
+                    columns[name][chosen] = getattr(proven, name)
+                counts = sum_by_player(proven.surviving.astype(np.int64), source.shape[2:])
+                columns["core_shape"][chosen] = list(map(shape_text, counts.tolist()))
+        else:
+            for case, each in enumerate(map(self.outlook, range(len(sizes)))):
+                columns["outlook"][case] = OUTLOOKS.index(each.outlook)
+                columns["reason"][case] = REASONS.index(each.reason)
+                columns["core_shape"][case] = shape_of(each.core)
+                columns["core_verdict"][case] = VERDICTS.index(each.core_verdict)
+
+        starts = experiments.starts
+        warn_of_mirrored_starts(
+            experiments.tables, settings.learning, sizes, starts, experiments.games
+        )
+        self.seen: Observations = observe(experiments, columns["outlook"], late_steps)
+        self.limits: Limits = find_limits(experiments, self.seen.ends)
+        if len(starts):
+            self.columns |= behaviour_columns(self.seen)
+            self.columns |= limit_columns(self.limits, experiments.gains.shape, labels)
+
+        self.chaos = [self._chaos(case) for case in range(len(sizes) * settings.prove_chaos)]
+        for case, chaos in enumerate(self.chaos):
+            self.columns["entropy_bound"][case] = chaos.entropy_bound
+            self.columns["chaos_reason"][case] = chaos.reason
+
+    def outlook(self, case: int) -> OutlookResult:
+        return prove_outlook(*self._learners(case), self.experiments.settings.budget)
+
+    def certificate_lines(self, case: int) -> list[str]:
+        proven = self.columns["outlook"][case] != UNPROVEN
+        found = [self.outlook(case).certificate] if proven else []
+        found += [chaos.certificate for chaos in self.chaos[case : case + 1]]
+        return [certificate.to_json() for certificate in found if certificate is not None]
+
+    def _learners(self, case: int) -> tuple[AnyGame, Learning, list[float]]:
+        stop_if_abandoned()
+        experiments = self.experiments
+        return self._game(case), experiments.learning(case), experiments.step_sizes[case].tolist()
+
+    def _chaos(self, case: int) -> Chaos:
+        if self.columns["outlook"][case] == CONVERGES:
+            return Chaos(None, "converges", None)
+        starts, settings = self.experiments.starts, self.experiments.settings
+        return prove_horseshoe(*self._learners(case), starts, settings.seed, settings.budget)
+
+
+class _Group(NamedTuple):
+    """Rows that run together. The other fields are the arguments of `plan_experiments`."""
+
+    rows: Array
+    source: Floats | AnyGame
+    games: Array
+    settings: Sequence[ForecastSettings]
+
+
+def forecast_rows(
+    games: Stack | Sequence[AnyGame],
+    settings: ForecastSettings | Sequence[ForecastSettings],
+    *,
+    certificates: bool = False,
+    late_steps: int = 0,
+) -> Forecasts:
+    """A row for each game, as `forecast` gives it. `settings` is for all games, or one for each."""
+    found = Forecasts(blank_columns(len(games)))
+    for group in _groups(games, settings, found.errors):
+        try:
+            experiments, errors = plan_experiments(group.source, group.games, group.settings)
+        except OptionError as error:
+            errors = dict.fromkeys(range(len(group.rows)), str(error))
+        found.errors.update({int(group.rows[index]): why for index, why in errors.items()})
+        usable = np.delete(np.arange(len(group.rows)), list(errors))
+        if len(usable) == 0:
+            continue
+        rows, source = group.rows[usable].tolist(), group.source
+        source = source[group.games[usable]] if isinstance(source, np.ndarray) else source
+        findings = Findings(experiments.select(usable), source, *_lookups(games, rows), late_steps)
+        for name, values in findings.columns.items():
+            found.columns[name][rows] = values
+        for case, row in enumerate(rows if certificates else ()):
+            stop_if_abandoned()
+            if lines := findings.certificate_lines(case):
+                found.certificates[row] = lines
+        if late_steps and len(experiments.starts):
+            late = experiments.for_all_players(findings.seen.late_orbit)
+            found.late_orbits.update(zip(rows, late, strict=True))
+    return found
+
+
+def _lookups(
+    games: Stack | Sequence[AnyGame], rows: list[int]
+) -> tuple[Callable[[int], AnyGame], Callable[[int], Labels | None]]:
+    """The game and the labels of each of these rows. A stack's games are made only if needed."""
+    if isinstance(games, Stack):
+        return lambda case: games.game(rows[case]), lambda _: games.labels
+    return lambda case: games[rows[case]], lambda case: games[rows[case]].labels
+
+
+def _groups(
+    games: Stack | Sequence[AnyGame],
+    settings: ForecastSettings | Sequence[ForecastSettings],
+    errors: dict[int, str],
+) -> Iterator[_Group]:
+    """Rows that differ only in their float payoffs, steps and memory loss share the lanes."""
+    waiting: Sequence[int] = range(len(games))
+    if (
+        isinstance(games, Stack)
+        and isinstance(settings, ForecastSettings)
+        and (payoffs := as_floats(games.payoffs)) is not None
+    ):
+        plain = ordinary(payoffs).all(axis=tuple(range(1, payoffs.ndim)))
+        for rows in _cut(np.flatnonzero(plain), games.shape, settings):
+            yield _Group(rows, payoffs[rows], np.arange(len(rows)), [settings])
+        waiting = np.flatnonzero(~plain).tolist()
+    alike: dict[Any, list[int]] = defaultdict(list)
+    points = {}
+    for row in waiting:
+        try:
+            game = games.game(row) if isinstance(games, Stack) else games[row]
+        except InputError as error:
+            errors[row] = str(error)
+            continue
+        own = settings if isinstance(settings, ForecastSettings) else settings[row]
+        points[row] = game, own
+        alike[game.shape if _stacks(game) else id(game), own.shared].append(row)
+    for same in alike.values():
+        first, own = points[same[0]]
+        for rows in _cut(np.array(same), first.shape, own):
+            played, each = zip(*(points[row] for row in rows.tolist()), strict=True)
+            _, distinct, places = np.unique(list(map(id, played)), True, True)
+            source = np.array([played[i].payoffs for i in distinct]) if _stacks(first) else first
+            yield _Group(rows, source, places, each)
+
+
+def _stacks(game: AnyGame) -> bool:
+    return isinstance(game, Game) and game.floats_are_exact
+
+
+def _cut(rows: Array, shape: tuple[int, ...], settings: ForecastSettings) -> list[Array]:
+    payoffs = len(shape) * np.prod(shape[:30], dtype=np.float64)
+    length = max(1, int(_GROUP_NUMBERS / (payoffs + settings.start_count * (sum(shape) + 10))))
+    return [rows[first : first + length] for first in range(0, len(rows), length)]
+
+
+def forecast_stack(
+    stack: Stack, settings: ForecastSettings, certificates: bool = False
+) -> Forecasts:
+    return forecast_rows(stack, settings, certificates=certificates)
+
+
+def forecast_points(
+    points: Sequence[tuple[AnyGame, ForecastSettings]],
+    late_steps: int = 0,
+    certificates: bool = False,
+) -> Forecasts:
+    games, settings = [game for game, _ in points], [each for _, each in points]
+    return forecast_rows(games, settings, certificates=certificates, late_steps=late_steps)
