@@ -6,9 +6,13 @@ Python integers or Fractions when a question is too close for floats. Nothing he
 """
 
 import hashlib
+import logging
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -16,12 +20,16 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from classify.caching import cached_property
+
+_logger = logging.getLogger("classify.compiling")
+
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Interpreting this many operations takes about as long as loading Numba and a cached kernel.
-_INTERPRETED_ALLOWANCE = 200_000
+_INTERPRETED_ALLOWANCE = 300_000
 # Calls of more operations than this take long enough for someone to press Ctrl-C.
 _LONG_CALL = 200_000_000
 
@@ -48,40 +56,64 @@ def inlined(function: F) -> F:
 class Kernel(Generic[P, R]):
     """A function that is compiled and cached at its first call, and releases the GIL.
 
-    It may call helpers, by their bare names, but not other kernels.
+    It may call helpers, by their bare names, but not other kernels. Each new kind of arguments
+    costs a whole compile, so always pass the same kinds.
     """
+
+    # Whether any kernel has paid for loading Numba, after which cached code is nearly free.
+    _numba_is_loaded = False
 
     def __init__(self, function: Callable[P, R], *, allocates: bool = True) -> None:
         self.interpreted, self._allocates = function, allocates
         self.__doc__ = function.__doc__
-        self._dispatcher: Callable[P, R] | None = None
+        self._compiled: dict[Hashable, Callable[..., R]] = {}
         self._operations = 0
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if self._dispatcher is None:
+        if (kinds := _kind(args)) not in self._compiled:
             with _lock:
-                self._dispatcher = self._dispatcher or _compile(self.interpreted, self._allocates)
-        return self._dispatcher(*args, **kwargs)
+                if kinds not in self._compiled:
+                    self._compiled[kinds] = _compile(self.interpreted, self._allocates, args)
+                    Kernel._numba_is_loaded = True
+        return self._compiled[kinds](*args, **kwargs)
 
-    def with_helpers(self, **helpers: Callable[..., Any]) -> "Kernel[P, R]":
+    def with_helpers(
+        self, name: str | None = None, **helpers: Callable[..., Any]
+    ) -> "Kernel[P, R]":
         """A copy of this kernel in which these names call other helpers, from other files."""
         source: Any = self.interpreted
-        copy = FunctionType(source.__code__, source.__globals__ | helpers, source.__name__)
+        copy = FunctionType(source.__code__, source.__globals__ | helpers, name or source.__name__)
         return Kernel(copy, allocates=self._allocates)
+
+    def is_worth_compiling(self, operations: int) -> bool:
+        """Whether machine code is the better way to do this much more interpreted work.
+
+        Small calls are interpreted until they add up to the cost of loading Numba.
+        """
+        self._operations += operations
+        if self._compiled or self._operations >= _INTERPRETED_ALLOWANCE:
+            return True
+        return self._numba_is_loaded and self._is_cached
 
     def for_work(self, operations: int) -> Callable[P, R]:
         """The best way to make a call of about this many operations.
 
-        Small calls are interpreted until they add up to the cost of loading Numba. A long call
-        runs where Ctrl-C can interrupt it.
+        Interpreted and compiled code must give the same bits. A long call runs where Ctrl-C can
+        interrupt it.
         """
-        if operations > _LONG_CALL:
-            on_main_thread = threading.current_thread() is threading.main_thread()
-            return self._interruptibly if on_main_thread else self
-        self._operations += operations
-        if self._dispatcher is None and self._operations < _INTERPRETED_ALLOWANCE:
+        if not self.is_worth_compiling(operations):
             return self._without_compiling
-        return self
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        return self._interruptibly if operations > _LONG_CALL and on_main_thread else self
+
+    @cached_property
+    def _is_cached(self) -> bool:
+        import numba
+
+        with _lock, suppress(RuntimeError, OSError, AttributeError):
+            folder = numba.njit(cache=True)(self.interpreted).stats.cache_path
+            return any(Path(folder).glob(f"{_cache_name(self.interpreted)}*.sha256"))
+        return False
 
     def _without_compiling(self, *args: P.args, **kwargs: P.kwargs) -> R:
         with np.errstate(all="ignore"):
@@ -121,41 +153,101 @@ def read_only(array: Any) -> Any:
     return view
 
 
+def _kind(value: Any) -> Hashable:
+    """What Numba's type of an argument depends on. This is far quicker to find than the type."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+    return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)
+
+
 def _global_names(code: CodeType) -> set[str]:
     nested = (_global_names(part) for part in code.co_consts if isinstance(part, CodeType))
     return set(code.co_names).union(*nested)
 
 
-def _dependencies(function: Any) -> tuple[list[Any], str]:
-    """The function and the helpers it reaches, with a digest of their files and constants."""
-    reached, digest = [function], hashlib.sha256()
-    for caller in reached:
+def _reached(function: Any) -> tuple[list[Any], list[Any]]:
+    """The function with the helpers that it reaches, and the constants that they use."""
+    functions, constants = [function], []
+    for caller in functions:
         for name in sorted(_global_names(caller.__code__)):
             value = caller.__globals__.get(name)
-            if isinstance(value, FunctionType):
-                if value not in reached:
-                    reached.append(value)
+            if isinstance(value, FunctionType) and value not in functions:
+                functions.append(value)
             elif isinstance(value, int | float | tuple):
-                digest.update(repr(value).encode())
-    files = {Path(each.__code__.co_filename) for each in reached}
-    for file in sorted(files | set(Path(__file__).parent.glob("*.py"))):
-        digest.update(file.read_bytes())
-    return reached, digest.hexdigest()[:12]
+                constants.append(value)
+    return functions, constants
 
 
-def _compile(function: Callable[P, R], allocates: bool) -> Callable[P, R]:
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:12]
+
+
+def _cache_name(function: Any) -> str:
+    """A name that changes with all that the machine code depends on, but for its arguments.
+
+    Numba watches only the kernel's own file, and would run a stale proof after a helper elsewhere
+    has changed.
+    """
+    import numba
+    from llvmlite.binding import get_host_cpu_name
+
+    functions, constants = _reached(function)
+    files = {Path(each.__code__.co_filename) for each in functions}
+    sources = [file.read_bytes() for file in sorted(files | {*Path(__file__).parent.glob("*.py")})]
+    names = [each.__name__ for each in functions]
+    context = names, constants, numba.__version__, get_host_cpu_name(), sys.version_info[:2]
+    return f"{function.__name__}_{_digest(repr(context).encode(), *sources)}"
+
+
+def _compile(function: Any, allocates: bool, arguments: tuple[Any, ...]) -> Any:
+    """Machine code for these kinds of arguments. A cache that fails costs only time."""
+    import numba
     from numba.extending import register_jitable
 
-    from classify.compiled.dispatcher import Dispatcher
-
     import_module("classify.compiled.lane_types")
-    reached, digest = _dependencies(function)
-    for each in reached:
+    for each in _reached(function)[0]:
         if each in _unregistered_helpers:
             inline = _unregistered_helpers.pop(each)
             register_jitable(error_model="numpy", _nrt=False, forceinline=inline)(each)
-    # Numba's cache is named after the function and watches only its file. The digest keeps it
-    # from running a stale proof after a helper elsewhere has changed.
-    function.__qualname__ = f"{function.__name__}_{digest}"
-    compiled: Callable[P, R] = Dispatcher(function, allocates)
-    return compiled
+    signature = tuple(map(numba.typeof, arguments))
+    # Numba names the cache after the function. Were two signatures to share a name, two processes
+    # that compile at once could file their code under each other's.
+    copy = FunctionType(function.__code__, function.__globals__, function.__name__)
+    copy.__qualname__ = f"{_cache_name(function)}_{_digest(repr(signature).encode())}"
+    # Nothing calls a kernel from C, and the wrapper for that takes long to compile.
+    jit = partial(
+        numba.njit, nogil=True, error_model="numpy", _nrt=allocates, no_cfunc_wrapper=True
+    )
+    # NUMBA_DISABLE_JIT is left to the user's own functions: vector lanes need the compiler.
+    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        with suppress(RuntimeError, OSError):  # No folder is writable, not even the user's cache.
+            return _through_cache(jit(cache=True)(copy), signature)
+        _announce(function)
+        return jit(signature)(copy)
+    finally:
+        numba.config.DISABLE_JIT = disabled
+
+
+def _through_cache(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+    """Damaged machine code could load and answer wrongly, so a checksum is kept beside it."""
+    folder, name = Path(dispatcher.stats.cache_path), dispatcher.py_func.__qualname__
+    seal, pattern = folder / f"{name}.sha256", f"*.{name}-*.nb[ic]"
+
+    def checksum() -> bytes:
+        return _digest(*(file.read_bytes() for file in sorted(folder.glob(pattern)))).encode()
+
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (seal.exists() and seal.read_bytes() == checksum()):
+        for file in list(folder.glob(pattern)):
+            file.unlink(missing_ok=True)
+        _announce(dispatcher.py_func)
+    dispatcher.compile(signature)
+    if dispatcher.stats.cache_misses:
+        seal.write_bytes(checksum())
+    return dispatcher
+
+
+def _announce(function: Any) -> None:
+    _logger.info("compiling '%s' (first use only)", function.__name__.strip("_").replace("_", " "))

@@ -7,8 +7,16 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.typeconv import Conversion
-from numba.extending import intrinsic, lower_cast, models, overload, register_model
+from numba.extending import (
+    lower_builtin,
+    lower_cast,
+    models,
+    overload,
+    register_model,
+    type_callable,
+)
 
 from classify.compiled import lanes
 from classify.compiled.lanes import WIDTH, larger, numbers, smaller, vectors
@@ -45,30 +53,29 @@ def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any)
     return vector
 
 
-def _define(function: Any, build: Callable[..., Any], result: Any = _LANES) -> None:
-    """Give a function of one to four numbers its meaning when any of them is a vector."""
+def _define(function: Any, count: int, build: Callable[..., Any], result: Any = _LANES) -> None:
+    """Give a function of one to four numbers its meaning when any of them is a vector.
 
-    def typed(context: Any, values: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-            given = zip(cgutils.unpack_tuple(builder, args[0]), values, strict=True)
-            return build(builder, *(context.cast(builder, *each, _LANES) for each in given))
+    Its instructions are written straight into the caller, which compiles far faster than a call.
+    """
 
-        return result(values), generate
+    def typed(*given: Any) -> Any:
+        return result(*[_LANES] * count) if _LANES in given else None
 
-    instruction = intrinsic(typed)
-    by_count: list[Callable[..., Any]] = [
-        lambda a: instruction((a,)),
-        lambda a, b: instruction((a, b)),
-        lambda a, b, c: instruction((a, b, c)),
-        lambda a, b, c, d: instruction((a, b, c, d)),
+    by_count = [
+        lambda a: typed(a),
+        lambda a, b: typed(a, b),
+        lambda a, b, c: typed(a, b, c),
+        lambda a, b, c, d: typed(a, b, c, d),
     ]
+    type_callable(function)(lambda _: by_count[count - 1])
+    lower_builtin(function, *[LanesType] * count)(
+        lambda _, builder, __, args: build(builder, *args)
+    )
 
-    def choose(*arguments: Any) -> Any:
-        if _LANES in arguments:
-            return by_count[len(arguments) - 1]
-        return function if function.__module__ == lanes.__name__ else None
 
-    overload(function, strict=False)(choose)
+def _define_on_floats(function: Any, plain: Callable[..., Any]) -> None:
+    overload(function, strict=False)(lambda *given: None if _LANES in given else plain)
 
 
 def _llvm(name: str) -> Callable[..., Any]:
@@ -103,60 +110,66 @@ def _binary_exponent(builder: Any, value: Any) -> Any:
     return builder.fsub(builder.sitofp(bits, _VECTOR), _VECTOR([float(_EXPONENT_BIAS)] * WIDTH))
 
 
-def _reinterpret(context: Any, work: Any) -> Any:
-    target = types.Array(_LANES, work.ndim, work.layout, aligned=False)
-    group = WIDTH if work.dtype == types.float64 else 1
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        source = context.make_array(work)(context, builder, args[0])
-        view = context.make_array(target)(context, builder)
-        *shape, length = cgutils.unpack_tuple(builder, source.shape)
-        *strides, stride = cgutils.unpack_tuple(builder, source.strides)
-        context.populate_array(
-            view,
-            data=builder.bitcast(source.data, view.data.type),
-            shape=[*shape, builder.udiv(length, length.type(group))],
-            strides=[*strides, builder.mul(stride, stride.type(group))],
-            itemsize=builder.mul(source.itemsize, stride.type(group)),
-            meminfo=None,
-        )
-        return view._getvalue()
-
-    return target(work), build
+def _absolute(builder: Any, value: Any) -> Any:
+    negated = builder.fsub(_VECTOR([0.0] * WIDTH), value)
+    return _where_greater(builder, value, negated, value, negated)
 
 
-_as_vectors = intrinsic(_reinterpret)
+def _as_lanes(array: Any) -> Any:
+    return types.Array(_LANES, array.ndim, array.layout, aligned=False)
 
 
-def _numbers(work: Any) -> Any:
-    if isinstance(work.dtype, types.Record):
-        return lambda work: _as_vectors(work)
-    return lambda work: work
-
-
-def _vectors(array: Any) -> Any:
-    return (lambda array: _as_vectors(array)) if array.layout == "C" else None
-
-
-def _absolute(value: Any) -> Any:
-    return (lambda value: larger(value, 0.0 - value)) if value == _LANES else None
+def _view(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """The same memory as an array of the type that is returned."""
+    given, target = signature.args[0], signature.return_type
+    if given == target:
+        return impl_ret_borrowed(context, builder, target, args[0])
+    group = WIDTH if given.dtype == types.float64 else 1
+    source = context.make_array(given)(context, builder, args[0])
+    view = context.make_array(target)(context, builder)
+    *shape, length = cgutils.unpack_tuple(builder, source.shape)
+    *strides, stride = cgutils.unpack_tuple(builder, source.strides)
+    context.populate_array(
+        view,
+        data=builder.bitcast(source.data, view.data.type),
+        shape=[*shape, builder.udiv(length, length.type(group))],
+        strides=[*strides, builder.mul(stride, stride.type(group))],
+        itemsize=builder.mul(source.itemsize, stride.type(group)),
+        meminfo=None,
+    )
+    return view._getvalue()
 
 
 register_model(LanesType)(_LanesModel)
 lower_cast(types.Number, LanesType)(_broadcast)
-overload(numbers, strict=False, jit_options={"_nrt": True})(_numbers)
-overload(vectors, strict=False, jit_options={"_nrt": True})(_vectors)
-overload(abs, strict=False)(_absolute)
-for _function in (operator.add, operator.iadd):
-    _define(_function, lambda builder, x, y: builder.fadd(x, y))
-_define(operator.sub, lambda builder, x, y: builder.fsub(x, y))
-_define(operator.mul, lambda builder, x, y: builder.fmul(x, y))
-_define(operator.truediv, lambda builder, x, y: builder.fdiv(x, y))
-_define(larger, lambda builder, x, y: _where_greater(builder, x, y, x, y))
-_define(smaller, lambda builder, x, y: _where_greater(builder, y, x, x, y))
-_define(lanes.where_greater, _where_greater)
-_define(lanes.any_greater, _any_greater, types.boolean)
-_define(lanes.multiply_add, _llvm("fmuladd"))
-_define(lanes.square_root, _llvm("sqrt"))
-_define(lanes.power_of_two, _power_of_two)
-_define(lanes.binary_exponent, _binary_exponent)
+type_callable(numbers)(
+    lambda _: lambda work: _as_lanes(work) if isinstance(work.dtype, types.Record) else work
+)
+type_callable(vectors)(lambda _: lambda array: _as_lanes(array) if array.layout == "C" else None)
+for _function in (numbers, vectors):
+    lower_builtin(_function, types.Array)(_view)
+for _operator in (operator.add, operator.iadd):
+    _define(_operator, 2, lambda builder, x, y: builder.fadd(x, y))
+_define(operator.sub, 2, lambda builder, x, y: builder.fsub(x, y))
+_define(operator.mul, 2, lambda builder, x, y: builder.fmul(x, y))
+_define(operator.truediv, 2, lambda builder, x, y: builder.fdiv(x, y))
+_define(abs, 1, _absolute)
+_define(larger, 2, lambda builder, x, y: _where_greater(builder, x, y, x, y))
+_define(smaller, 2, lambda builder, x, y: _where_greater(builder, y, x, x, y))
+_define(lanes.where_greater, 4, _where_greater)
+_define(lanes.any_greater, 2, _any_greater, types.boolean)
+_define(lanes.multiply_add, 3, _llvm("fmuladd"))
+_define(lanes.square_root, 1, _llvm("sqrt"))
+_define(lanes.power_of_two, 1, _power_of_two)
+_define(lanes.binary_exponent, 1, _binary_exponent)
+_define_on_floats(larger, lambda x, y: x if x > y else y)
+_define_on_floats(smaller, lambda x, y: x if x < y else y)
+_define_on_floats(lanes.where_greater, lambda x, y, then, otherwise: then if x > y else otherwise)
+for _plain in (
+    lanes.any_greater,
+    lanes.multiply_add,
+    lanes.square_root,
+    lanes.power_of_two,
+    lanes.binary_exponent,
+):
+    _define_on_floats(_plain, _plain)

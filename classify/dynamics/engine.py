@@ -18,12 +18,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.compiled.elementary import exp, log, log1p
 from classify.compiled.kernel import helper, inlined
 from classify.compiled.lanes import (
     WIDTH,
     any_greater,
+    exp,
     larger,
+    log,
+    log1p,
     multiply_add,
     square_root,
     where_greater,

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.compiled.elementary import log1p
 from classify.compiled.kernel import Kernel, helper, inlined
 from classify.compiled.lanes import (
     WIDTH,
     any_greater,
     by_lane,
+    log1p,
     multiply_add,
     where_greater,
     work_array,

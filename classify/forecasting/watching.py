@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.compiled.elementary import exp
 from classify.compiled.kernel import Kernel, helper, inlined, kernel_without_allocation
 from classify.compiled.lanes import (
     WIDTH,
     by_lane,
+    exp,
     larger,
     numbers,
     smaller,

@@ -4,22 +4,22 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
-from numba.core import caching
 
 import classify
-from classify.compiled.dispatcher import Dispatcher
+from classify.compiled.kernel import kernel
 
 
 @pytest.fixture
 def compiles(tmp_path, monkeypatch, caplog):
     """Call a function as a new process would, and say whether that compiled it."""
-    monkeypatch.setattr(caching.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
-    def call():
+    def call(number=2.0):
         caplog.clear()
         with caplog.at_level("INFO", "classify"):
-            assert Dispatcher(tripled, allocates=False)(2.0) == 6
+            assert kernel(tripled)(number) == 3 * number
         return "compiling 'tripled'" in caplog.text
 
     return call
@@ -34,7 +34,7 @@ def zeroed_code(data):
     return data[:start] + bytes(200) + data[start + 200 :]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("suffix", ["nbi", "nbc", "sha256"])
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], zeroed_code])
 def test_a_damaged_cache_costs_one_compile(compiles, tmp_path, suffix, damage):
     assert [compiles(), compiles()] == [True, False]
@@ -43,7 +43,7 @@ def test_a_damaged_cache_costs_one_compile(compiles, tmp_path, suffix, damage):
     assert [compiles(), compiles()] == [True, False]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("suffix", ["nbi", "nbc", "sha256"])
 def test_a_cache_that_cannot_be_read_or_written_costs_a_compile(compiles, tmp_path, suffix):
     compiles()
     # A folder in the file's place stops even a user who may write anywhere.
@@ -53,13 +53,26 @@ def test_a_cache_that_cannot_be_read_or_written_costs_a_compile(compiles, tmp_pa
     assert [compiles(), compiles()] == [True, True]
 
 
+def test_two_signatures_share_no_file_so_that_two_processes_cannot_swap_them(compiles, tmp_path):
+    assert [compiles(0.5), compiles(2), compiles(0.5), compiles(2)] == [True, True, False, False]
+    assert len(list(tmp_path.rglob("*.nbi"))) == 2
+
+
+def test_small_work_is_compiled_only_once_it_adds_up_or_is_found_in_the_cache(compiles):
+    fresh = kernel(tripled)
+    assert not fresh.is_worth_compiling(10)
+    assert any(fresh.is_worth_compiling(1000) for _ in range(1000))
+    compiles()
+    assert kernel(tripled).is_worth_compiling(10)
+
+
 def test_disabling_the_compiler_changes_no_answer_and_holds_for_the_users_functions():
     code = (
         "import classify, numba\n"
-        "print(classify.certify_many(classify.generate('zero-sum', (3, 4), 300)).rate.sum())\n"
+        "print(classify.certify_many(classify.generate('zero-sum', (30, 40), 30)).rate.sum())\n"
         "print(type(numba.njit(lambda: 0)).__name__)"
     )
     disabled = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     printed = subprocess.check_output([sys.executable, "-c", code], env=disabled, text=True)
-    rates = classify.certify_many(classify.generate("zero-sum", (3, 4), 300)).rate
+    rates = classify.certify_many(classify.generate("zero-sum", (30, 40), 30)).rate
     assert printed.split() == [str(rates.sum()), "function"]
