@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --prefer-binary
 # Those few are then compiled once, and not again in each of the many processes that tests start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench reports
+.PHONY: demo test lint docs bench reports
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -36,6 +36,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict classify
+
+docs: $(VENV)/.installed-dev
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/manual
 
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/speed.py

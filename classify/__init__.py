@@ -1,4 +1,4 @@
-"""Prove whether learning in a game converges or is chaotic, and measure what it does.
+"""Prove whether learning in a game is chaotic, and forecast where it ends.
 
 The names in `__all__` are the public API. Each is imported at its first use, because the
 libraries behind them take seconds to load.

@@ -5,7 +5,7 @@ from numbers import Integral
 
 
 class ClassifyError(Exception):
-    """The base of every error that the package raises on purpose."""
+    """The base of every error that the package raises on purpose, such as a solver's failure."""
 
 
 class InputError(ClassifyError, ValueError):

@@ -61,6 +61,6 @@ def test_docstring_examples():
     assert sum(each.failed for each in outcomes) == 0 < sum(each.attempted for each in outcomes)
 
 
-def test_the_api_page_names_every_public_name():
+def test_the_reference_lists_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in classify.__all__ if not re.search(rf"`{name}\b", page)] == []
+    assert [name for name in classify.__all__ if not re.search(rf":: {name}\b", page)] == []

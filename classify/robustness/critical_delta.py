@@ -31,11 +31,7 @@ _MOST_UNDECIDED = 3
 
 @dataclass(frozen=True)
 class CriticalDelta:
-    """A proven bracket: `verdict` holds for every δ ≥ `high`, and for no δ ≤ `low`.
-
-    Both are 0 if the game passes domination. All three are None if no δ makes it chaotic. If only
-    `high` and `verdict` are None, the budget did not settle what happens above `low`.
-    """
+    """What `critical_delta` returns."""
 
     verdict: Verdict | None
     low: float | None
@@ -43,8 +39,23 @@ class CriticalDelta:
 
 
 def critical_delta(game: Any, *, budget: int = DEFAULT_BUDGET) -> CriticalDelta:
-    """Bracket the δ above which MWU or OMWU is chaotic. Each δ tried may spend `budget`.
+    """Bracket the δ above which MWU or OMWU is chaotic, with a proof at each end.
 
+    Parameters
+    ----------
+    game : anything that `as_game` takes
+    budget : int
+        The work allowed for each δ that is tried, as in `certify`.
+
+    Returns
+    -------
+    CriticalDelta
+        Its `verdict` holds for every δ ≥ `high`, and for no δ ≤ `low`. Both ends are 0 if the game
+        passes domination. All three are None if no δ makes it chaotic. If only `high` and
+        `verdict` are None, the budget did not settle what happens above `low`.
+
+    Examples
+    --------
     >>> from classify import Game
     >>> critical_delta(Game.zero_sum([[1, -1], [-1, 1]]))
     CriticalDelta(verdict='mwu-chaotic', low=0.0, high=0.0)

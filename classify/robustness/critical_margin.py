@@ -38,11 +38,7 @@ _CORNERS_TRIED = 4
 
 @dataclass(frozen=True)
 class CriticalMargin:
-    """A proven bracket: `verdict` survives every change of at most `low` in each payoff, and some
-    change of at most `high` breaks it. All three are None if the game is not proven chaotic.
-
-    `critical_margin` has an example.
-    """
+    """What `critical_margin` returns."""
 
     verdict: Verdict | None
     low: float | None
@@ -54,9 +50,23 @@ def critical_margin(
 ) -> CriticalMargin:
     """Bracket the largest change of the payoffs that a chaotic verdict for MWU or OMWU survives.
 
-    `game` has two players, and `delta` and `budget` are as for `certify`. `low` is never below the
-    result's `payoff_margin`, and is only that in a game of over 1,600 pure profiles.
+    Parameters
+    ----------
+    game : anything that `as_game` takes
+        A game of two players.
+    delta, budget
+        As in `certify`.
 
+    Returns
+    -------
+    CriticalMargin
+        Its `verdict` is proven to survive every change of at most `low` in each payoff, and some
+        change of at most `high` breaks it. All three are None if the game is not proven chaotic.
+        `low` is at least the `payoff_margin` of `certify`, and is no more than that in a game of
+        over 1,600 pure profiles.
+
+    Examples
+    --------
     >>> from classify import Game
     >>> bracket = critical_margin(Game.zero_sum([[1, -1], [-1, 1]]))
     >>> 0.99 < bracket.low < 1 <= bracket.high < 1.01

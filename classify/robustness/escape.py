@@ -35,12 +35,7 @@ class _Drift(NamedTuple):
 
 @dataclass(frozen=True)
 class Escape:
-    """Whether play must leave the region.
-
-    `gaps` holds a proven lower bound on γ for each player: throughout the region, that player's
-    best strategy beats the worst by at least γ. `equilibrium` is an exact, fully mixed equilibrium
-    in the region, if one was found; then both γ are 0. `escape` has an example.
-    """
+    """What `escape` returns."""
 
     delta: Fraction
     gaps: tuple[float, float]
@@ -74,8 +69,25 @@ def _step_size(step: float) -> Fraction:
 
 
 def escape(game: Any, delta: Delta = None) -> Escape:
-    """Bound how long MWU or OMWU can stay in the region of a bimatrix game.
+    """Bound how long MWU or OMWU can stay in the region, and so how long a verdict applies.
 
+    Parameters
+    ----------
+    game : anything that `as_game` takes
+        A game of two players.
+    delta
+        As in `certify`.
+
+    Returns
+    -------
+    Escape
+        `leaves` says whether every run is proven to leave the region. If so, no stay lasts as long
+        as `steps(step=0.01, rule="mwu")`, though play may come back. Throughout the region, each
+        player's best strategy is proven to beat the worst by that player's entry of `gaps`.
+        `equilibrium` is an exact equilibrium in the region, if one was found.
+
+    Examples
+    --------
     >>> from classify import Game
     >>> escape(Game.symmetric([[3, 0], [5, 1]])).steps(step=0.01)
     561

@@ -40,13 +40,32 @@ def resample(
 ) -> dict[Any, float]:
     """The share of each verdict, or outlook, when Gaussian noise is added to the payoffs.
 
-    `stderr` is a number, one table for all players, or one table a player. It defaults to
-    `game.stderr`, which a game read from matches has. With `keep_structure`, a game that is
-    symmetric, constant-sum or of identical interest, up to the error of floats, stays so: payoffs
-    that are one measurement move together. This is an estimate of sensitivity, not a proof.
+    This estimates how sensitive an answer is, and proves nothing.
 
-    Given a `rule`, the shares are those of its outlooks at the step size `step`, as in `forecast`.
+    Parameters
+    ----------
+    game : anything that `as_game` takes
+        A game in normal form.
+    stderr : number or array, optional
+        The standard errors: one number, one table for all players, or a table for each player.
+        The default is `game.stderr`, which a game read from matches has.
+    draws, seed : int
+        How many noisy games to draw, and their seed.
+    delta, regularizer, budget
+        As in `certify`.
+    keep_structure : bool
+        Keep a game symmetric, constant-sum or of identical interest if it is so up to the error of
+        floats. Payoffs that are one measurement then move together.
+    rule, step : optional
+        With a rule, count its outlooks at this step size, as `forecast` proves them without runs.
 
+    Returns
+    -------
+    dict
+        The share of the draws that got each verdict, or each outlook.
+
+    Examples
+    --------
     >>> pennies = Game.zero_sum([[1, -1], [-1, 1]])
     >>> resample(pennies, stderr=0.5, draws=20)["mwu-chaotic"]
     1.0
