@@ -40,7 +40,7 @@ DUAL, PREVIOUS, MIXTURE, WEIGHTS, PAYOFF, SPARE = range(6)
 MEMORY_LOSS, SUBSTEPS, OPTIMISM, STEP = range(4)
 
 # Adding a plain 1 would make an index signed.
-_ONE = np.uint64(1)
+_NONE, _ONE = np.uint64(0), np.uint64(1)
 _MOST_NEWTON_STEPS = 50
 # A singular step flattens a vector for good: the logarithm of its length is −∞ from then on.
 _FLAT = 1e-300
@@ -58,11 +58,6 @@ class System(NamedTuple):
     parameters: Array
     state: Array
     scratch: Array
-
-
-@inlined
-def players_of(system: System) -> int:
-    return len(system.layout.offsets) - 1
 
 
 def duals_of(profiles: Array, power: float) -> Array:
@@ -115,51 +110,10 @@ def _solve_barrier(
         mu = larger(higher, mu)
 
 
-@inlined
-def _softmax(state: Array, slot: int, first: int, last: int, top: Any) -> None:
-    """The entropy's mixture, and its first tangent vector, in as few passes as may be."""
-    total: Any = 0.0
-    mean = total
-    for j in range(first, last):
-        state[slot, 0, j] = ratio = state[slot, 0, j] - top
-        state[MIXTURE, 0, j] = weight = exp(ratio)
-        total += weight
-        mean = multiply_add(weight, state[slot, 1, j], mean)
-    scale = 1 / total
-    for j in range(first, last):
-        state[MIXTURE, 0, j] = share = state[MIXTURE, 0, j] * scale
-        state[MIXTURE, 1, j] = share * (state[slot, 1, j] - mean * scale)
-
-
 @helper
-def _move_mixtures(state: Array, slot: int, weights: int, first: int, last: int, row: int) -> None:
-    """Multiply the tangent vectors from `row` on by ∂x/∂p, given w in the slot `weights`."""
-    total: Any = 0.0
-    for j in range(first, last):
-        total += state[weights, 0, j]
-    scale = 1 / total
-    for vector in range(row, state.shape[1]):
-        mean: Any = 0.0
-        for j in range(first, last):
-            mean = multiply_add(state[weights, 0, j], state[slot, vector, j], mean)
-        mean = mean * scale
-        for j in range(first, last):
-            state[MIXTURE, vector, j] = state[weights, 0, j] * (state[slot, vector, j] - mean)
-
-
-@inlined
-def _mix(state: Array, slot: int, first: int, last: int, power: float | None) -> None:
-    top = state[slot, 0, first]
-    for j in range(first, last):
-        top = larger(top, state[slot, 0, j])
-    if power is None:
-        _softmax(state, slot, first, last, top)
-        if state.shape[1] > 2:
-            _move_mixtures(state, slot, MIXTURE, first, last, 2)
-        return
+def _regularize(state: Array, slot: int, first: int, last: int, power: float) -> None:
+    """One player's MIXTURE and WEIGHTS, under a regularizer other than the entropy."""
     dual, mixture, weights = state[slot, 0], state[MIXTURE, 0], state[WEIGHTS, 0]
-    for j in range(first, last):
-        dual[j] = dual[j] - top
     if power == 0:
         _project(dual, mixture, weights, first, last)
     else:
@@ -169,38 +123,63 @@ def _mix(state: Array, slot: int, first: int, last: int, power: float | None) ->
         total += mixture[j]
     for j in range(first, last):
         mixture[j] = mixture[j] / total
-    _move_mixtures(state, slot, WEIGHTS, first, last, 1)
 
 
 @inlined
-def play(system: System, player: int, slot: int) -> None:
-    """Set a player's MIXTURE from the cumulative payoffs in `slot`.
+def play(state: Array, offsets: Array, power: float | None, slot: int, players: range) -> None:
+    """Set some players' MIXTURE from the cumulative payoffs in `slot`.
 
     They are shifted to a maximum of 0, which changes no play, so that nothing overflows.
     """
-    offsets = system.layout.offsets
-    _mix(system.state, slot, offsets[player], offsets[player + 1], system.power)
+    for player in players:
+        first, last = offsets[player], offsets[player + 1]
+        top = state[slot, 0, first]
+        for j in range(first, last):
+            top = larger(top, state[slot, 0, j])
+        if power is None:
+            # The softmax takes its first tangent vector along, which saves a pass.
+            total = mean = 0 * top
+            for j in range(first, last):
+                state[slot, 0, j] = ratio = state[slot, 0, j] - top
+                state[MIXTURE, 0, j] = weight = exp(ratio)
+                total, mean = total + weight, multiply_add(weight, state[slot, 1, j], mean)
+            scale = 1 / total
+            for j in range(first, last):
+                state[MIXTURE, 0, j] = share = state[MIXTURE, 0, j] * scale
+                state[MIXTURE, 1, j] = share * (state[slot, 1, j] - mean * scale)
+            weights, done = MIXTURE, 2
+        else:
+            for j in range(first, last):
+                state[slot, 0, j] = state[slot, 0, j] - top
+            _regularize(state, slot, first, last, power)
+            weights, done = WEIGHTS, 1
+        # Multiply the other tangent vectors by ∂x/∂p.
+        for row in range(done, state.shape[1]):
+            total = mean = 0 * top
+            for j in range(first, last):
+                weight = state[weights, 0, j]
+                total, mean = total + weight, multiply_add(weight, state[slot, row, j], mean)
+            mean = mean / total
+            for j in range(first, last):
+                state[MIXTURE, row, j] = state[weights, 0, j] * (state[slot, row, j] - mean)
 
 
 @inlined
-def _average_term(
-    layout: Layout, payoffs: Array, term: int, profile: Array, change: Array, scratch: Array
-) -> None:
+def _average(system: System, term: int, row: int) -> None:
     """Average a term over the opponents' mixtures, last axis first, into `scratch[0]`.
 
-    `scratch[1]` receives the derivative of that, as the profile moves in the direction `change`.
+    `scratch[1]` receives the derivative of that, as the profile moves along the tangent in `row`.
     """
-    offsets, _, cells, axes, opponents = layout
-    opponent = opponents[axes[term + 1] - _ONE]
-    first, last = offsets[opponent], offsets[opponent + _ONE]
-    cell, end, count, rows = cells[term], cells[term + 1], last - first, np.uint64(0)
+    (offsets, _, cells, axes, opponents), _, payoffs, _, state, scratch = system
+    axis, zero = axes[term + 1] - _ONE, 0 * state[MIXTURE, 0, 0]
+    first, last = offsets[opponents[axis]], offsets[opponents[axis] + _ONE]
+    cell, end, count, rows = cells[term], cells[term + 1], last - first, _NONE
     while cell < end:
         # Two rows at a time keep the CPU busy. A last odd row is done twice.
         second = cell + count if cell + count < end else cell
-        value: Any = 0.0
-        slope = next_value = next_slope = value
+        value = slope = next_value = next_slope = zero
         for k in range(count):
-            share, shift = profile[first + k], change[first + k]
+            share, shift = state[MIXTURE, 0, first + k], state[MIXTURE, row, first + k]
             payoff, next_payoff = payoffs[cell + k], payoffs[second + k]
             value, slope = multiply_add(payoff, share, value), multiply_add(payoff, shift, slope)
             next_value = multiply_add(next_payoff, share, next_value)
@@ -209,48 +188,46 @@ def _average_term(
         rows += np.uint64(second > cell)
         scratch[0, rows], scratch[1, rows] = next_value, next_slope
         cell, rows = second + count, rows + _ONE
-    axis = axes[term + 1] - _ONE
     while axis > axes[term]:
         axis -= _ONE
         first, last = offsets[opponents[axis]], offsets[opponents[axis] + _ONE]
         # In place, by the product rule: no cell is written before its last reading.
-        size, cell, rows = rows, np.uint64(0), np.uint64(0)
+        size, cell, rows = rows, _NONE, _NONE
         while cell < size:
-            value = slope = 0.0
+            value = slope = zero
             for k in range(first, last):
-                value = multiply_add(scratch[0, cell], profile[k], value)
-                slope = multiply_add(scratch[0, cell], change[k], slope)
-                slope = multiply_add(scratch[1, cell], profile[k], slope)
+                share, earned = state[MIXTURE, 0, k], scratch[0, cell]
+                value = multiply_add(earned, share, value)
+                slope = multiply_add(earned, state[MIXTURE, row, k], slope)
+                slope = multiply_add(scratch[1, cell], share, slope)
                 cell += _ONE
             scratch[0, rows], scratch[1, rows] = value, slope
             rows += _ONE
 
 
 @inlined
-def pay(system: System, player: int) -> None:
-    """Set a player's PAYOFF from the others' MIXTURE. With no term, it stays 0."""
+def pay(system: System, players: range) -> None:
+    """Set some players' PAYOFF from the others' MIXTURE. With no term, it stays 0."""
     layout, state, scratch = system.layout, system.state, system.scratch
-    first, last = layout.offsets[player], layout.offsets[player + 1]
-    step = system.parameters[STEP + player]
-    for row in range(1, state.shape[1]):
-        for term in range(layout.terms[player], layout.terms[player + 1]):
-            _average_term(
-                layout, system.payoffs, term, state[MIXTURE, 0], state[MIXTURE, row], scratch
-            )
-            for j in range(first, last):
-                value, slope = step * scratch[0, j - first], step * scratch[1, j - first]
-                if term > layout.terms[player]:
-                    value, slope = value + state[PAYOFF, 0, j], slope + state[PAYOFF, row, j]
-                state[PAYOFF, 0, j], state[PAYOFF, row, j] = value, slope
+    for player in players:
+        first, last = layout.offsets[player], layout.offsets[player + 1]
+        step, first_term = system.parameters[STEP + player], layout.terms[player]
+        for row in range(1, state.shape[1]):
+            for term in range(first_term, layout.terms[player + 1]):
+                _average(system, term, row)
+                for j in range(first, last):
+                    value, slope = step * scratch[0, j - first], step * scratch[1, j - first]
+                    if term > first_term:
+                        value, slope = value + state[PAYOFF, 0, j], slope + state[PAYOFF, row, j]
+                    state[PAYOFF, 0, j], state[PAYOFF, row, j] = value, slope
 
 
 @inlined
 def evaluate(system: System, slot: int) -> None:
     """Set every MIXTURE and PAYOFF from the cumulative payoffs in `slot`."""
-    for player in range(players_of(system)):
-        play(system, player, slot)
-    for player in range(players_of(system)):
-        pay(system, player)
+    everyone = range(len(system.layout.offsets) - 1)
+    play(system.state, system.layout.offsets, system.power, slot, everyone)
+    pay(system, everyone)
 
 
 @inlined
@@ -283,7 +260,7 @@ def helmert_basis(shape: Sequence[int]) -> Floats:
 @inlined
 def centre_tangents(system: System) -> None:
     state, offsets = system.state, system.layout.offsets
-    for player in range(players_of(system)):
+    for player in range(len(offsets) - 1):
         first, last = offsets[player], offsets[player + 1]
         for row in range(1, state.shape[1]):
             total: Any = 0.0

@@ -35,7 +35,6 @@ from classify.dynamics.engine import (
     evaluate,
     pay,
     play,
-    players_of,
 )
 from classify.dynamics.flat_games import Field
 from classify.games.learning import Learning
@@ -109,25 +108,25 @@ def _simultaneous(system: System, time: int) -> None:
     They are so often compared that they share a step, which is compiled once for both.
     """
     state, kept = system.state, 1 - system.parameters[MEMORY_LOSS]
-    if not any_greater(system.parameters[OPTIMISM], 0.0):
-        accumulate(system, DUAL, 0, state.shape[2])
-        return
+    optimistic = any_greater(system.parameters[OPTIMISM], 0.0)
     for row in range(state.shape[1]):
         for j in range(state.shape[2]):
-            now, before = state[PAYOFF, row, j], state[PREVIOUS, row, j]
-            if time > 0:
-                state[DUAL, row, j] = kept * state[DUAL, row, j] + (now + now - before)
-            state[PREVIOUS, row, j] = now
+            move = now = state[PAYOFF, row, j]
+            if optimistic:
+                move = now + now - state[PREVIOUS, row, j]
+                state[PREVIOUS, row, j] = now
+            if time > 0 or not optimistic:
+                state[DUAL, row, j] = multiply_add(kept, state[DUAL, row, j], move)
 
 
 @inlined
 def _alternating(system: System, time: int) -> None:
     """The players move in turn from the first, each against the latest mixtures."""
     offsets = system.layout.offsets
-    for player in range(players_of(system)):
+    for player in range(len(offsets) - 1):
         if player > 0:
-            play(system, player - 1, DUAL)
-            pay(system, player)
+            play(system.state, offsets, system.power, DUAL, range(player - 1, player))
+            pay(system, range(player, player + 1))
         accumulate(system, DUAL, offsets[player], offsets[player + 1])
 
 
@@ -357,3 +356,49 @@ def load(buffers: Buffers, group: Array) -> None:
     for lane in range(len(group)):
         games[lane] = buffers.games[group[lane]]
     to_lanes(buffers.payoffs, games, buffers.payoff_lanes)
+
+
+def in_lanes(table: Floats) -> Array:
+    """A table with a row for each orbit, as one with a row of lanes for each group of eight.
+
+    Spare lanes repeat the last orbit.
+    """
+    groups = -(-len(table) // WIDTH)
+    work = work_array((groups, *table.shape[1:]), wide=True)
+    padded = table.take(np.arange(groups * WIDTH), axis=0, mode="clip")
+    by_lane(work).reshape(groups, -1, WIDTH)[:] = padded.reshape(groups, WIDTH, -1).swapaxes(1, 2)
+    return work
+
+
+def by_orbit(work: Array, count: int) -> Floats:
+    """The table that `in_lanes` made this of, as it is now."""
+    floats: Floats = np.moveaxis(work[..., None].view(np.float64), -1, 1).copy()
+    return floats.reshape(-1, *work.shape[1:])[:count]
+
+
+def first_states(rule: Rule, duals: Floats, tangents: Floats) -> Floats:
+    """States (orbits, slots, rows, d) at `duals` (orbits, d), with `tangents` (orbits, k, d)."""
+    states = np.zeros(
+        (len(duals), SPARE + rule.spare_slots, 1 + tangents.shape[-2], duals.shape[1])
+    )
+    states[:, DUAL, 0], states[:, DUAL, 1:] = duals, tangents
+    return states
+
+
+def in_groups(
+    field: Field, learning: Learning, states: Floats, parameters: Floats, games: Array | None
+) -> System:
+    """All orbits as one System, whose payoffs, parameters and state have a first axis of groups.
+
+    `games` says which of the field's games each orbit is in. With None, all share the first, which
+    takes an eighth of the memory.
+    """
+    power = float(learning.regularizer.power)
+    return System(
+        field.layout,
+        None if power == 1 else power,
+        field.payoffs[:1] if games is None else in_lanes(field.payoffs[games]),
+        in_lanes(parameters),
+        in_lanes(states),
+        work_array((2, field.scratch_size), wide=True),
+    )

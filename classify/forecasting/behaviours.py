@@ -7,8 +7,7 @@ import numpy as np
 from classify.caching import cached_property
 from classify.display import Word
 from classify.forecasting.limits import Standing
-from classify.forecasting.stages import Stage
-from classify.forecasting.watching import RETURN_DISTANCE
+from classify.forecasting.watching import RETURN_DISTANCE, Stage
 from classify.games.numbers import Array, Floats
 from classify.outlook.outlooks import CONVERGES, NEVER_CONVERGES
 

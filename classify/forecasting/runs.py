@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.dynamics.engine import SUBSTEPS, duals_of
 from classify.dynamics.flat_games import centred
-from classify.dynamics.rules import RULES, start_orbits, step_operations, step_parameters
+from classify.dynamics.rules import RULES, step_parameters
 from classify.forecasting.behaviours import (
     PERIODIC,
     SETTLES,
@@ -19,8 +18,7 @@ from classify.forecasting.behaviours import (
 )
 from classify.forecasting.experiments import Experiments
 from classify.forecasting.limits import Standing
-from classify.forecasting.stages import run_stage, stage_ends
-from classify.forecasting.watching import HORIZON, SHARE, TOTAL, Watcher
+from classify.forecasting.watching import Watcher, stage_ends
 from classify.games.numbers import Array, Floats
 from classify.games.regularizers import ENTROPY
 
@@ -105,16 +103,13 @@ class _Batch:
         random = np.random.default_rng([settings.seed, 1])
         tangents = centred(random.standard_normal(experiments.starts.shape), tables.shape)[starts]
         tangents /= np.sqrt((tangents**2).sum(axis=1, keepdims=True)).clip(min=1e-300)
-        duals = duals_of(experiments.starts, float(learning.regularizer.power))[starts]
         games = None if shared else self._games
-        orbits = start_orbits(tables.field, learning, duals, tangents[:, None], games, parameters)
-
-        operations = step_operations(tables.field, rule) * parameters[:, SUBSTEPS]
+        self._watcher = Watcher(tables.field, learning, profiles, tangents, parameters, games)
+        operations = self._watcher.costs
         caps = 2 ** np.log2(_RUN_OPERATIONS / operations).clip(0).astype(np.int64)
         self._lengths = caps.clip(_SHORTEST_CAP, _LONGEST_CAP)
         if settings.steps is not None:
             self._lengths[:] = settings.steps
-        self._watcher = Watcher(orbits, profiles, int(operations.max()))
         # Lanes wait for each other's substeps, so orbits of like cost should be neighbours.
         self._by_cost = np.argsort(operations, kind="stable")
         has_traps = learning.regularizer == ENTROPY
@@ -123,10 +118,10 @@ class _Batch:
 
     def run(self, outlooks: Array, late_steps: int) -> Observations:
         running, begin, watcher = self._by_cost, 0, self._watcher
-        found = blank_observations(len(running), watcher.strategies.shape[2], late_steps)
+        found = blank_observations(len(running), watcher.totals.shape[1], late_steps)
         history = empty_history(len(running))
         for end in stage_ends(int(self._lengths.max())):
-            stage = run_stage(watcher, running, begin, end)
+            stage = watcher.stage(running, begin, end)
             seen = Evidence(
                 stage,
                 history,
@@ -152,19 +147,17 @@ class _Batch:
 
     def _finish(self, found: Observations, late_steps: int) -> None:
         watcher, gains = self._watcher, self._gains
-        found.horizon[:] = watcher.orbits[:, HORIZON]
-        averages = watcher.strategies[:, TOTAL] / (found.steps[:, None] + 1)
-        last = watcher.strategies[:, SHARE]
+        found.horizon[:] = watcher.horizons
+        averages = watcher.totals / (found.steps[:, None] + 1)
+        last = found.profiles
         for gaps, profiles in ((found.nash_gap, last), (found.average_nash_gap, averages)):
             gaps[:] = Standing(gains, self._games, profiles).nash_gaps()
             # In self-play the one mixture stands for both players.
             gaps[:] = np.ldexp(
                 gaps, gains.exponents[self._games] + self._settings.learning.self_play
             )
-        for step in range(late_steps):
-            # No rule asks more of the time than whether it is 0.
-            watcher.advance(self._by_cost, 1, 2)
-            found.late_orbit[:, step] = watcher.strategies[:, SHARE]
+        if late_steps:
+            found.late_orbit[:] = watcher.next_profiles(late_steps)
 
 
 def _write_down(

@@ -1,156 +1,270 @@
-"""The kernel that advances orbits by a block of steps, and keeps a few statistics of each.
+"""Advancing orbits by a stage, and keeping a few statistics of each.
 
-A *log-ratio* is a strategy's cumulative payoff less its player's largest. With the entropy, that
-is the logarithm of its probability over the largest probability.
+A run is judged each time its length doubles, by the latest half: that half is a *stage*. A
+*log-ratio* is a strategy's cumulative payoff less its player's largest. With the entropy, that is
+the logarithm of its probability over the largest probability.
 """
 
 import math
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
 
-from classify.compiled.kernel import Kernel, helper, inlined, kernel_without_allocation
+from classify.caching import cached_property
+from classify.compiled.kernel import kernel_without_allocation
 from classify.compiled.lanes import (
     WIDTH,
-    by_lane,
-    exp,
+    binary_exponent,
     larger,
     numbers,
+    power_of_two,
     smaller,
     where_greater,
-    work_array,
 )
-from classify.dynamics.engine import DUAL, MIXTURE, System, centre_tangents, evaluate, normalize
-from classify.dynamics.rules import Buffers, Orbits, from_lanes, load, take_step, to_lanes
+from classify.dynamics.engine import DUAL, MIXTURE, SUBSTEPS, System, duals_of, pay, play
+from classify.dynamics.flat_games import Field, centred
+from classify.dynamics.rules import (
+    RULES,
+    by_orbit,
+    first_states,
+    in_groups,
+    in_lanes,
+    kernel_for,
+    step_operations,
+    take_step,
+)
+from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
+from classify.stopping import stop_if_abandoned
 
 # Statistics of each strategy. In the last block: its least and greatest log-ratio, and its
-# log-ratio and probability at the beginning. Then its probability now, and summed over the run.
-LOW, HIGH, FIRST_RATIO, FIRST_SHARE, SHARE, TOTAL = range(6)
+# log-ratio and probability at the beginning. Then its probability summed over the run.
+_LOW, _HIGH, _FIRST_RATIO, _FIRST_SHARE, _TOTAL = range(5)
 # Statistics of each orbit. In the last block: the farthest that any probability and any log-ratio
-# went from the beginning, and the first time of coming back to it. In the whole run: the logarithm
-# of the tangent vector's stretching, and the horizon. A time that has not come is ∞.
-SWING, REACH, RETURN, GROWTH, HORIZON = range(5)
+# went from the beginning, and the first time of coming back to it. In the whole run: how often the
+# tangent vector has been halved, and the horizon. A time that has not come is ∞.
+_SWING, _REACH, _RETURN, _HALVINGS, _HORIZON = range(5)
 
 # A strategy with a lower log-ratio than this moves no other by as much as a rounding.
-DORMANT = -50.0
+_DORMANT = -50.0
 # An orbit has come back when its log-ratios, but for the dormant ones, are this close.
 RETURN_DISTANCE = 1e-9
 # The horizon is when starts that were this far apart in the dual space differ by 0.1 in some
 # probability, going by the tangent vector.
 START_DISTANCE = 1e-9
-_PARTED, _MOST_GROWTH = 0.1 / START_DISTANCE, 300.0
+_PARTED, _MOST_HALVINGS = 0.1 / START_DISTANCE, 400.0
 # So few steps can neither overflow the tangent vector nor round it away.
-_STEPS_BETWEEN_SCALINGS = 4
-
-
-class _Notes(NamedTuple):
-    """The two tables of statistics, each with its work array and the float view of that."""
-
-    strategies: Floats
-    strategy_work: Array
-    strategy_lanes: Floats
-    orbits: Floats
-    orbit_work: Array
-    orbit_lanes: Floats
-
-
-@helper
-def _begin_block(state: Array, strategies: Array, orbit: Array) -> None:
-    for j in range(state.shape[2]):
-        strategies[LOW, j] = strategies[HIGH, j] = state[DUAL, 0, j]
-        strategies[FIRST_RATIO, j] = larger(state[DUAL, 0, j], DORMANT)
-        strategies[FIRST_SHARE, j] = state[MIXTURE, 0, j]
-    orbit[SWING] = orbit[REACH] = 0.0
-    orbit[RETURN] = math.inf
-
-
-@inlined
-def _observe(
-    state: Array, strategies: Array, orbit: Array, stretch: Any, elapsed: int, time: int
-) -> None:
-    """`stretch` is the length that the tangent vector has been divided by so far."""
-    swing: Any = 0.0
-    distance = shift = swing
-    for j in range(state.shape[2]):
-        ratio, share = state[DUAL, 0, j], state[MIXTURE, 0, j]
-        strategies[LOW, j] = smaller(strategies[LOW, j], ratio)
-        strategies[HIGH, j] = larger(strategies[HIGH, j], ratio)
-        strategies[TOTAL, j] += share
-        swing = larger(swing, abs(share - strategies[FIRST_SHARE, j]))
-        distance = larger(distance, abs(larger(ratio, DORMANT) - strategies[FIRST_RATIO, j]))
-        shift = larger(shift, abs(state[MIXTURE, 1, j]))
-    orbit[SWING], orbit[REACH] = larger(orbit[SWING], swing), larger(orbit[REACH], distance)
-    back = where_greater(RETURN_DISTANCE, distance, elapsed, math.inf)
-    parted = where_greater(shift * stretch, _PARTED, time, math.inf)
-    orbit[RETURN], orbit[HORIZON] = smaller(orbit[RETURN], back), smaller(orbit[HORIZON], parted)
+_STEPS_BETWEEN_SCALINGS = 8
+# A call of this many operations takes a few hundredths of a second, and leaves room for Ctrl-C.
+_CALL_OPERATIONS = 2**28
+_FIRST_STAGE, _BLOCKS = 256, 8
+# Student's t at 97.5%, by the number of blocks.
+_STUDENT = (math.nan, math.nan, 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365)
 
 
 @kernel_without_allocation
 def _watch_orbits(
-    work: System, buffers: Buffers, notes: _Notes, chosen: Array, span: tuple[int, int, int]
+    work: System, strategy_work: Array, orbit_work: Array, span: tuple[int, ...]
 ) -> None:
-    """Step from the time `begin` to `end`. `span` holds those, and the rule's `lasting_slots`."""
-    state, payoffs, (begin, end, lasting) = numbers(work.state), numbers(work.payoffs), span
-    parameters, scratch = numbers(work.parameters), numbers(work.scratch)
-    system = System(work.layout, work.power, payoffs, parameters, state, scratch)
-    strategies, orbit = numbers(notes.strategy_work), numbers(notes.orbit_work)
-    for start in range(0, len(chosen), WIDTH):
-        group = chosen[start : start + WIDTH]
-        load(buffers, group)
-        to_lanes(notes.strategies, group, notes.strategy_lanes)
-        to_lanes(notes.orbits, group, notes.orbit_lanes)
-        stretch = exp(smaller(orbit[GROWTH], _MOST_GROWTH))
-        for time in range(begin, end + 1):
-            evaluate(system, DUAL)
+    """Take some groups from the time `first` to `last`, in a block that began at `begin`.
+
+    This is one long function because each helper adds much to the time that compiling takes.
+    """
+    first_group, last_group, begin, first, last, lasting = span
+    layout, power, payoffs, parameters, states, scratch = work
+    offsets, strategies, orbits = layout.offsets, numbers(strategy_work), numbers(orbit_work)
+    everyone, size = range(len(offsets) - 1), states.shape[3]
+    for g in range(first_group, last_group):
+        state, game = numbers(states)[g], numbers(payoffs)[min(g, len(payoffs) - 1)]
+        system = System(layout, power, game, numbers(parameters)[g], state, numbers(scratch))
+        zero, halvings = 0 * state[DUAL, 0, 0], orbits[g, _HALVINGS]
+        for time in range(first, last + 1):
+            if time > first:
+                take_step(system, time - 1)
+            if time > first and time % _STEPS_BETWEEN_SCALINGS == 0:
+                top = zero + 1e-300
+                for player in everyone:
+                    # A constant added to a player's part changes no play, and must not pile up.
+                    level = state[DUAL, 1, offsets[player]]
+                    for j in range(offsets[player], offsets[player + 1]):
+                        state[DUAL, 1, j] = shift = state[DUAL, 1, j] - level
+                        top = larger(top, abs(shift))
+                scale = power_of_two(zero - binary_exponent(top))
+                halvings += binary_exponent(top)
+                for slot in range(lasting):
+                    for j in range(size):
+                        state[slot, 1, j] = state[slot, 1, j] * scale
+            play(state, offsets, power, DUAL, everyone)
+            pay(system, everyone)
             if time == begin:
-                _begin_block(state, strategies, orbit)
-            else:
-                _observe(state, strategies, orbit, stretch, time - begin, time)
-            if time < end:
-                take_step(system, time)
-                if (end - time) % _STEPS_BETWEEN_SCALINGS == 1:
-                    centre_tangents(system)
-                    orbit[GROWTH] += normalize(state, lasting, 1)
-                    stretch = exp(smaller(orbit[GROWTH], _MOST_GROWTH))
-        for j in range(state.shape[2]):
-            strategies[SHARE, j] = state[MIXTURE, 0, j]
-        from_lanes(buffers.state_lanes, group, buffers.states)
-        from_lanes(notes.strategy_lanes, group, notes.strategies)
-        from_lanes(notes.orbit_lanes, group, notes.orbits)
+                for j in range(size):
+                    strategies[g, _LOW, j] = strategies[g, _HIGH, j] = ratio = state[DUAL, 0, j]
+                    strategies[g, _FIRST_RATIO, j] = larger(ratio, _DORMANT)
+                    strategies[g, _FIRST_SHARE, j] = state[MIXTURE, 0, j]
+                orbits[g, _SWING] = orbits[g, _REACH] = zero
+                orbits[g, _RETURN] = zero + math.inf
+            if time == first:
+                continue
+            swing, distance, shift = orbits[g, _SWING], zero, zero
+            for j in range(size):
+                ratio, share = state[DUAL, 0, j], state[MIXTURE, 0, j]
+                strategies[g, _LOW, j] = smaller(strategies[g, _LOW, j], ratio)
+                strategies[g, _HIGH, j] = larger(strategies[g, _HIGH, j], ratio)
+                strategies[g, _TOTAL, j] += share
+                swing = larger(swing, abs(share - strategies[g, _FIRST_SHARE, j]))
+                moved = larger(ratio, _DORMANT) - strategies[g, _FIRST_RATIO, j]
+                distance = larger(distance, abs(moved))
+                shift = larger(shift, abs(state[MIXTURE, 1, j]))
+            stretch = power_of_two(larger(smaller(halvings, _MOST_HALVINGS), -_MOST_HALVINGS))
+            back = where_greater(RETURN_DISTANCE, distance, time - begin, math.inf)
+            parted = where_greater(shift * stretch, _PARTED, time, math.inf)
+            orbits[g, _SWING], orbits[g, _REACH] = swing, larger(orbits[g, _REACH], distance)
+            orbits[g, _RETURN] = smaller(orbits[g, _RETURN], back)
+            orbits[g, _HORIZON] = smaller(orbits[g, _HORIZON], parted)
+        orbits[g, _HALVINGS] = halvings
 
 
-@cache
-def _kernel_for(step: Any) -> Kernel[..., None]:
-    return _watch_orbits.with_helpers(take_step=step)
+def stage_ends(steps: int) -> list[int]:
+    """The lengths at which a run of this many steps is judged. A short one has four stages too."""
+    halvings = max(3, (steps // _FIRST_STAGE).bit_length() - 1)
+    return sorted({steps >> count for count in range(halvings + 1)} - {0})
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """What some orbits did up to the time `end`, in up to eight blocks of these `lengths`.
+
+    Shaped (blocks, orbits) are `swings` and `reaches`, the farthest that a probability and a
+    log-ratio went from the block's beginning; `returns`, the time of first coming back to it; and
+    `growths`, the logarithm of the tangent vector's stretching.
+
+    `rise` is the most that a log-ratio climbed, and `climb` the same in the last two blocks. A
+    strategy that dies out only falls, so it hardly counts. `comeback` is how far down a dormant
+    strategy still is, if one is climbing back, and otherwise 0.
+    """
+
+    end: int
+    lengths: Array
+    swings: Floats
+    reaches: Floats
+    returns: Floats
+    growths: Floats
+    rise: Floats
+    climb: Floats
+    comeback: Floats
+    profiles: Floats
+
+    @cached_property
+    def growth(self) -> Floats:
+        # Added one by one, so that the sum does not depend on how many orbits there are.
+        total: Floats = np.cumsum(self.growths, axis=0)[-1]
+        return total
+
+    @cached_property
+    def exponent(self) -> Floats:
+        rate: Floats = self.growth / self.lengths.sum()
+        return rate
+
+    @cached_property
+    def exponent_error(self) -> Floats:
+        """Half the width of a 95% interval, from the scatter of the blocks."""
+        blocks = len(self.lengths)
+        with np.errstate(invalid="ignore"):
+            squares = np.cumsum((self.growths / self.lengths[:, None] - self.exponent) ** 2, axis=0)
+        error = _STUDENT[blocks] * np.sqrt(squares[-1] / max(1, blocks * (blocks - 1)))
+        return np.where(np.isfinite(self.exponent), error, 0.0)
 
 
 class Watcher:
-    """Advances orbits that have one tangent vector each, and whose first profiles are `starts`.
+    """Orbits from the flat profiles `starts`, with one of `tangents` and of `parameters` each.
 
-    `strategies` is shaped (orbits, statistics, d), and `orbits` (orbits, statistics).
+    `games` is as for `in_groups`. `costs` has the operations that each orbit's step takes.
     """
 
-    def __init__(self, orbits: Orbits, starts: Floats, operations: int) -> None:
-        self._moving, self._operations = orbits, operations
-        self.strategies = np.zeros((len(starts), TOTAL + 1, starts.shape[1]))
-        self.orbits = np.zeros((len(starts), HORIZON + 1))
-        self.strategies[:, TOTAL], self.orbits[:, HORIZON] = starts, math.inf
-        strategies, orbit = (
-            work_array(table.shape[1:], wide=True) for table in (self.strategies, self.orbits)
-        )
-        flat = self.strategies.reshape(len(starts), -1)
-        self._notes = _Notes(
-            flat, strategies, by_lane(strategies), self.orbits, orbit, by_lane(orbit)
+    def __init__(
+        self,
+        field: Field,
+        learning: Learning,
+        starts: Floats,
+        tangents: Floats,
+        parameters: Floats,
+        games: Array | None,
+    ) -> None:
+        self._field, self._learning, self._parameters = field, learning, parameters
+        self._games, self._rule = games, RULES[learning.rule]
+        duals = duals_of(starts, float(learning.regularizer.power))
+        self._states = first_states(self._rule, duals, tangents[:, None])
+        self._strategies = np.zeros((len(starts), _TOTAL + 1, starts.shape[1]))
+        self._orbits = np.zeros((len(starts), _HORIZON + 1))
+        self._strategies[:, _TOTAL], self._orbits[:, _HORIZON] = starts, math.inf
+        self.totals, self.horizons = self._strategies[:, _TOTAL], self._orbits[:, _HORIZON]
+        self.costs = step_operations(field, self._rule) * parameters[:, SUBSTEPS]
+
+    def stage(self, chosen: Array, begin: int, end: int) -> Stage:
+        """Take the orbits with these indices through one stage."""
+        blocks = min(_BLOCKS, end - begin)
+        edges = [begin + (end - begin) * block // blocks for block in range(blocks + 1)]
+        lengths = [self._log_length(self._states[chosen, DUAL, 1], self._orbits[chosen])]
+        records, lows, highs = [], [], []
+        for states, strategies, orbits in self._blocks(chosen, edges):
+            records.append(orbit := by_orbit(orbits, len(chosen)))
+            lows.append(by_orbit(strategies[:, _LOW], len(chosen)))
+            highs.append(by_orbit(strategies[:, _HIGH], len(chosen)))
+            lengths.append(self._log_length(by_orbit(states[:, DUAL, 1], len(chosen)), orbit))
+        rises, lowest = np.zeros(lows[0].shape), lows[0]
+        for low, high in zip(lows[1:], highs[1:], strict=True):
+            rises, lowest = np.maximum(rises, high - lowest), np.minimum(lowest, low)
+        climbing = (lows[-1] < _DORMANT) & (lows[-1] - lowest > 1e-9 * -lowest)
+        with np.errstate(invalid="ignore"):
+            # A tangent vector that a step has flattened stays flat.
+            growths = np.where(np.isfinite(lengths[1:]), np.diff(lengths, axis=0), -np.inf)
+        by_block = np.array(records)
+        return Stage(
+            end,
+            np.diff(edges),
+            swings=by_block[..., _SWING],
+            reaches=by_block[..., _REACH],
+            returns=by_block[..., _RETURN],
+            growths=growths,
+            rise=rises.max(axis=1),
+            climb=(highs[-1] - lows[max(0, blocks - 2)]).max(axis=1),
+            comeback=np.where(climbing, -lows[-1], 0.0).max(axis=1),
+            profiles=self._states[chosen, MIXTURE, 0],
         )
 
-    def advance(self, chosen: Array, begin: int, end: int) -> None:
-        """Take the orbits with these indices through one block."""
-        moving = self._moving
-        # The floor keeps a small call from being interpreted, which lanes cannot be.
-        work = max(self._operations * (end - begin) * -(-len(chosen) // WIDTH), 10**6)
-        span = begin, end, moving.rule.lasting_slots
-        _kernel_for(moving.rule.step).for_work(work)(
-            moving.system, moving.buffers, self._notes, chosen, span
+    def next_profiles(self, steps: int) -> Floats:
+        """Every orbit's profiles at some further steps, shaped (orbits, steps, d)."""
+        everyone = np.argsort(self.costs, kind="stable")
+        # No rule asks more of the time than whether it is 0.
+        blocks = self._blocks(everyone, range(1, steps + 2))
+        profiles = [by_orbit(states[:, MIXTURE, 0], len(everyone)) for states, _, _ in blocks]
+        return np.stack(profiles, axis=1)[np.argsort(everyone)]
+
+    def _log_length(self, tangents: Floats, orbits: Floats) -> Floats:
+        squares = np.cumsum(centred(tangents, self._field.shape) ** 2, axis=1)[:, -1]
+        with np.errstate(divide="ignore"):
+            logs: Floats = np.log(squares) / 2 + orbits[:, _HALVINGS] * math.log(2)
+        return logs
+
+    def _blocks(self, chosen: Array, edges: Sequence[int]) -> Iterator[tuple[Array, Array, Array]]:
+        """After each block, the states and the two tables of statistics, all in lanes."""
+        games = None if self._games is None else self._games[chosen]
+        system = in_groups(
+            self._field, self._learning, self._states[chosen], self._parameters[chosen], games
         )
+        strategies, orbits = in_lanes(self._strategies[chosen]), in_lanes(self._orbits[chosen])
+        watch, count = kernel_for(_watch_orbits, self._learning), len(orbits)
+        length = max(1, int(_CALL_OPERATIONS / (WIDTH * self.costs[chosen].max())))
+        for begin, end in pairwise(edges):
+            # How a block is cut into calls changes nothing that is computed.
+            groups = max(1, length // (end - begin))
+            for group, first in product(range(0, count, groups), range(begin, end, length)):
+                stop_if_abandoned()
+                span = group, min(group + groups, count), begin, first, min(first + length, end)
+                watch(system, strategies, orbits, (*span, self._rule.lasting_slots))
+            yield system.state, strategies, orbits
+        self._states[chosen] = by_orbit(system.state, len(chosen))
+        self._strategies[chosen] = by_orbit(strategies, len(chosen))
+        self._orbits[chosen] = by_orbit(orbits, len(chosen))
