@@ -58,8 +58,8 @@ from .robustness.escape import escape as escape
 from .robustness.resampling import resample as resample
 from .verdict.certify import Result as Result
 from .verdict.certify import certify as certify
-from .verdict.paper.distance import trivial_distance as trivial_distance
-from .verdict.paper.domination import dominates as dominates
-from .verdict.verdicts import Verdict as Verdict
+from .verdict.decisions import Verdict as Verdict
+from .verdict.domination import dominates as dominates
+from .verdict.lp import trivial_distance as trivial_distance
 
 __version__: str

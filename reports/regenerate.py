@@ -12,7 +12,7 @@ from classify.measure.estimation import Sampler
 from classify.measure.study_tables import Tables, estimates, tabulate, take_census
 from classify.reports.study.files import read_tables, write_study
 from classify.reports.study.lines import print_estimates
-from classify.verdict.verdicts import RULES
+from classify.verdict.decisions import RULES
 
 HERE, SEED = Path(__file__).parent, 0
 BOTH_DISTRIBUTIONS = ("uniform", "gaussian")

@@ -18,8 +18,8 @@ from classify.certificates.certificate import game_record
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.verdict.certify import Result, certify_with
-from classify.verdict.settings import Settings
-from classify.verdict.verdicts import UNDECIDED
+from classify.verdict.decisions import UNDECIDED
+from classify.verdict.problem import Settings
 
 if TYPE_CHECKING:
     from classify.dynamics.confirmation import Confirmation

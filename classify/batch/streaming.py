@@ -14,7 +14,7 @@ from classify.batch.questions.verdicts import VerdictQuestion
 from classify.files import PathLike
 from classify.forecasting.experiments import DEFAULT_STARTS, check_forecast_settings
 from classify.games.region import Delta
-from classify.verdict.settings import DEFAULT_BUDGET, check_settings
+from classify.verdict.problem import DEFAULT_BUDGET, check_settings
 
 
 def certify_to(

@@ -12,22 +12,40 @@ from typing import Any
 import numpy as np
 
 from classify.certificates.checker.verdict_proofs import FORMAT
+from classify.games.decomposition import require_bimatrix
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.numbers import LARGEST, SMALLEST, Floats, as_floats
 from classify.games.stack import Stack
-from classify.verdict.cascade.driver import decide_stack
-from classify.verdict.cascade.proofs import all_proofs, step_proof
-from classify.verdict.decisions import Columns, Decision, Proof
-from classify.verdict.methods.corners import opposite_corners
-from classify.verdict.settings import Problem, Settings, as_decimal, problem_for, short_below
-from classify.verdict.verdicts import CORNERS, INDEFINITE, NONE, UNDECIDED, VERDICTS
+from classify.stopping import stop_if_abandoned
+from classify.verdict.cascade import decide_stack, main_proof, plain_form
+from classify.verdict.corner_bound import step_terms
+from classify.verdict.corners import opposite_corners
+from classify.verdict.decisions import (
+    CORNERS,
+    DOMINATION,
+    INDEFINITE,
+    LP,
+    NONE,
+    UNDECIDED,
+    VERDICTS,
+    Columns,
+    Decision,
+    Proof,
+    proof_in,
+)
+from classify.verdict.domination import domination_exactly
+from classify.verdict.exact_case import ExactCase, ScaledGame
+from classify.verdict.lp import lp_exactly
+from classify.verdict.problem import Problem, Settings, as_decimal, problem_for, short_below
 
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
-    """A self-contained proof of a verdict or an outlook, which `classify.verify` checks.
+    """A self-contained proof of a verdict, an outlook or a horseshoe, which `verify` checks.
 
+    Examples
+    --------
     >>> import classify
     >>> classify.certify(Game.zero_sum([[1, -1], [-1, 1]])).certificate
     <Certificate: mwu-chaotic at delta 1/20, by corner-bound, domination, lp>
@@ -44,7 +62,9 @@ class Certificate:
         kinds = ", ".join(proof["kind"] for proof in claim["proofs"])
         if "outlook" in claim:
             return f"<Certificate: {claim['outlook']} under {claim['rule']}, by {kinds}>"
-        return f"<Certificate: {claim['verdict']} at delta {claim['delta']}, by {kinds}>"
+        if "verdict" in claim:
+            return f"<Certificate: {claim['verdict']} at delta {claim['delta']}, by {kinds}>"
+        return f"<Certificate: a horseshoe under {claim['rule']} at step {claim['step']}>"
 
 
 def _exact_text(value: Fraction) -> str:
@@ -107,9 +127,30 @@ def _text(
     return to_text(record)
 
 
+def _step_proof(game: AnyGame, decision: Decision) -> Proof | None:
+    """The proof of `max_step`, from the same floats that gave it."""
+    if not decision.max_step > 0:
+        return None
+    game = require_bimatrix(game, "a step size")
+    if decision.proof is None:
+        return step_terms(game.payoffs, (Fraction(1), Fraction(1)))
+    block = ScaledGame(game).blocks[0]
+    return step_terms(block.floats, block.units)
+
+
+def _all_proofs(game: AnyGame, problem: Problem, decision: Decision) -> list[Proof]:
+    """The main proof, then those of the paper's tests that passed."""
+    proofs, case = [main_proof(game, problem, decision)], ExactCase(plain_form(game), problem)
+    if decision.domination != NONE and decision.method != DOMINATION:
+        proofs.append(proof_in(domination_exactly(case)))
+    if decision.lp != NONE and decision.method != LP:
+        proofs.append(proof_in(lp_exactly(case)))
+    return proofs
+
+
 def make_certificate(game: AnyGame, problem: Problem, decision: Decision) -> Certificate:
     """The certificate of any decision but `undecided`."""
-    proofs, step = all_proofs(game, problem, decision), step_proof(game, decision)
+    proofs, step = _all_proofs(game, problem, decision), _step_proof(game, decision)
     return Certificate(_text(game_record(game), problem, decision, proofs, step))
 
 
@@ -132,6 +173,7 @@ def certify_stack(
         elif index and time.monotonic() > deadline:
             return columns.head(index), {i: why for i, why in errors.items() if i < index}, texts
         else:
+            stop_if_abandoned()
             decision = exact_decisions.get(index) or columns.decision(index)
             texts.append(make_certificate(stack.game(index), problem, decision).to_json())
     return columns, errors, texts

@@ -21,6 +21,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from classify.caching import cached_property
+from classify.stopping import stop_if_abandoned
 
 _logger = logging.getLogger("classify.compiling")
 
@@ -98,13 +99,12 @@ class Kernel(Generic[P, R]):
     def for_work(self, operations: int) -> Callable[P, R]:
         """The best way to make a call of about this many operations.
 
-        Interpreted and compiled code must give the same bits. A long call runs where Ctrl-C can
-        interrupt it.
+        Interpreted and compiled code must give the same bits. A long call runs in a thread of its
+        own, so that its caller can give up on it.
         """
         if not self.is_worth_compiling(operations):
             return self._without_compiling
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        return self._interruptibly if operations > _LONG_CALL and on_main_thread else self
+        return self._interruptibly if operations > _LONG_CALL else self
 
     @cached_property
     def _is_cached(self) -> bool:
@@ -133,6 +133,7 @@ class Kernel(Generic[P, R]):
         # Before Python 3.14, Windows notices Ctrl-C only between two waits.
         while not outcome.done():
             wait([outcome], timeout=0.1)
+            stop_if_abandoned()
         return outcome.result()
 
 
@@ -153,7 +154,7 @@ def read_only(array: Any) -> Any:
     return view
 
 
-def _kind(value: Any) -> Hashable:
+def _kind(value: Any) -> Any:
     """What Numba's type of an argument depends on. This is far quicker to find than the type."""
     if isinstance(value, np.ndarray):
         flags = value.flags

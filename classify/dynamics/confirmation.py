@@ -18,7 +18,7 @@ from classify.games.region import Profile, Region
 from classify.games.regularizers import parse_regularizer
 from classify.games.volume import exact_rate
 from classify.verdict.certify import Result
-from classify.verdict.verdicts import Verdict
+from classify.verdict.decisions import Verdict
 
 _LARGEST_DIMENSION = 500
 # Small games get all these starts and steps; large ones, what this many operations pay for.

@@ -13,7 +13,7 @@ from classify.games.game import Labels
 from classify.games.learning import RULE_NAMES
 from classify.games.numbers import Array, Floats
 from classify.outlook.outlooks import OUTLOOKS, REASONS
-from classify.verdict.verdicts import VERDICTS
+from classify.verdict.decisions import VERDICTS
 
 SHARES = tuple(f"share_{behaviour}" for behaviour in BEHAVIOURS)
 _EXPONENTS = ("exponent", "exponent_low", "exponent_high")

@@ -26,7 +26,7 @@ from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats, exact
-from classify.verdict.settings import DEFAULT_BUDGET
+from classify.verdict.problem import DEFAULT_BUDGET
 
 DEFAULT_STARTS = 16
 _MOST_STARTS = 100_000

@@ -34,8 +34,8 @@ from classify.outlook.one_game import OutlookResult, prove_outlook
 from classify.outlook.outlooks import CONVERGES, OUTLOOKS, REASONS, UNPROVEN
 from classify.shadowing.rule_proofs import Chaos, prove_horseshoe
 from classify.stopping import stop_if_abandoned
+from classify.verdict.decisions import VERDICTS
 from classify.verdict.rounding import ordinary
-from classify.verdict.verdicts import VERDICTS
 
 # Experiments go in groups of about this many payoffs, or numbers observed, to bound memory.
 _GROUP_NUMBERS = 2**21

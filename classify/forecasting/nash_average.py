@@ -13,7 +13,7 @@ from classify.games.decomposition import require_bimatrix
 from classify.games.game import Game
 from classify.games.numbers import Array, Floats
 from classify.readers.adapters import as_game
-from classify.verdict.paper.lp_solvers import minimize_with_highs
+from classify.verdict.lp import minimize_with_highs
 
 # Payoffs that differ by less than this share of their range count as equal.
 _TIE = 1e-9

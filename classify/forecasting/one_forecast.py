@@ -30,8 +30,8 @@ from classify.games.numbers import Array, Floats
 from classify.outlook.one_game import OutlookResult
 from classify.outlook.outlooks import Outlook
 from classify.readers.adapters import as_game
-from classify.verdict.settings import DEFAULT_BUDGET
-from classify.verdict.verdicts import Verdict
+from classify.verdict.decisions import Verdict
+from classify.verdict.problem import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from pandas import DataFrame

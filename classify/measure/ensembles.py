@@ -17,9 +17,9 @@ from classify.games.numbers import SMALLEST, Floats, as_floats, number_text
 from classify.games.region import Delta, Region, parse_delta
 from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
 from classify.games.shapes import parse_shape, shape_text
+from classify.verdict.decisions import RULES
+from classify.verdict.problem import DEFAULT_BUDGET, Problem, Settings, problem_for
 from classify.verdict.rounding import GREATEST_SIZE, ordinary
-from classify.verdict.settings import DEFAULT_BUDGET, Problem, Settings, problem_for
-from classify.verdict.verdicts import RULES
 
 NAMES = ("uniform", "gaussian", "potential", "symmetric")
 # Called with a random generator and a count, it gives payoffs (count, players, n1, ..., nN).

@@ -43,7 +43,7 @@ from classify.measure.particles import Plan, Replicate
 from classify.measure.plain_sampling import Tally, add_tallies
 from classify.measure.sequential import plan_sequential
 from classify.measure.splitting import plan_radial, plan_splitting
-from classify.verdict.settings import DEFAULT_BUDGET
+from classify.verdict.problem import DEFAULT_BUDGET
 
 
 @dataclass(frozen=True, repr=False)

@@ -19,9 +19,9 @@ from classify.compiled.lanes import WIDTH, by_lane, numbers, smaller, work_array
 from classify.games.numbers import Array, Floats
 from classify.measure.ensembles import CellLaw
 from classify.measure.particles import energy
-from classify.verdict.bounds.bernstein import pair_counts, pair_number
-from classify.verdict.bounds.corners import centre, fill_corner_values
-from classify.verdict.paper.cycles import karp_work, radius
+from classify.verdict.bernstein import pair_counts, pair_number
+from classify.verdict.float_stack import centre, fill_corner_values
+from classify.verdict.mean_cycle import karp_work, radius
 
 # The points are each player's corners of the region; or those and the midpoints between them.
 RADII, CORNERS, MIDPOINTS = range(3)

@@ -30,12 +30,9 @@ from classify.outlook.cases import Flags
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.outlooks import OUTLOOKS, UNPROVEN
 from classify.outlook.work import most_vertices
-from classify.verdict.bounds.costs import root_work
-from classify.verdict.cascade.driver import decide_stack
-from classify.verdict.cascade.float_pass import decide_in_floats
-from classify.verdict.decisions import Codes, Columns
-from classify.verdict.paper.cycles import karp_work
-from classify.verdict.verdicts import (
+from classify.verdict.bernstein import root_work
+from classify.verdict.cascade import decide_in_floats, decide_stack
+from classify.verdict.decisions import (
     CURVED_SUBDIVISION,
     PAYMENT,
     RULES,
@@ -43,7 +40,10 @@ from classify.verdict.verdicts import (
     SUBDIVISION,
     UNDECIDED,
     WITNESS_SEARCH,
+    Codes,
+    Columns,
 )
+from classify.verdict.mean_cycle import karp_work
 
 # Roughly where floats can no longer decide a game, and exact arithmetic takes over.
 _LEAST_DELTA, _LEAST_DECORRELATION = 1e-20, 1e-10

@@ -39,7 +39,7 @@ from classify.measure.particles import (
     redraw_offsets,
 )
 from classify.measure.plain_sampling import Tally, verdict_cost
-from classify.verdict.paper.cycles import karp_work, solve_stack
+from classify.verdict.mean_cycle import karp_work, solve_stack
 from classify.verdict.rounding import CLEAR
 
 _PILOT_PARTICLES = 192

@@ -28,9 +28,9 @@ from classify.measure.ensembles import BOTH, OUTLOOK_FAMILIES, Ensemble, Point
 from classify.measure.estimation import Estimate, Sampler, in_base_ten, make_estimate
 from classify.measure.plain_sampling import memberships, verdicts_work
 from classify.outlook.outlooks import OUTLOOKS
-from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.cascade import decide_stack
 from classify.verdict.certify import certify_with
-from classify.verdict.verdicts import UNDECIDED
+from classify.verdict.decisions import UNDECIDED
 
 # Version 1 has no column `regularizer`, no outlooks and no census.
 FORMAT_VERSION = 2

@@ -21,10 +21,9 @@ from classify.outlook.kernels.dominance import COMPLETE, UNSURE
 from classify.outlook.methods import OUTLOOK_OF, Method, find_reasons
 from classify.outlook.one_game import exact_case
 from classify.outlook.proofs.elimination import eliminate_exactly, eliminate_in_floats
-from classify.verdict.cascade.driver import decide_stack
-from classify.verdict.decisions import Codes
-from classify.verdict.settings import DEFAULT_BUDGET, Settings
-from classify.verdict.verdicts import NONE
+from classify.verdict.cascade import decide_stack
+from classify.verdict.decisions import NONE, Codes
+from classify.verdict.problem import DEFAULT_BUDGET, Settings
 
 
 class OutlookColumns(NamedTuple):

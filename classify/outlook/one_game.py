@@ -25,11 +25,9 @@ from classify.outlook.outlooks import OUTLOOKS, REASONS, Outlook
 from classify.outlook.proofs import nondegeneracy
 from classify.outlook.proofs.elimination import eliminate_exactly, eliminate_in_floats, restricted
 from classify.readers.adapters import as_game
-from classify.verdict.cascade.driver import decide
-from classify.verdict.cascade.graphical import plain_form
-from classify.verdict.decisions import Proof
-from classify.verdict.settings import DEFAULT_BUDGET, Settings
-from classify.verdict.verdicts import VERDICTS, Verdict
+from classify.verdict.cascade import decide, plain_form
+from classify.verdict.decisions import VERDICTS, Proof, Verdict
+from classify.verdict.problem import DEFAULT_BUDGET, Settings
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,8 @@ from classify.errors import whole_number
 from classify.games.graphical import AnyGame
 from classify.games.region import Region
 from classify.readers.adapters import as_game
-from classify.verdict.cascade.driver import decide
-from classify.verdict.cascade.exact_case import ExactCase
-from classify.verdict.cascade.exact_pass import run_methods
-from classify.verdict.cascade.graphical import plain_form
-from classify.verdict.settings import DEFAULT_BUDGET, Settings, entropy_problem, short_below
-from classify.verdict.verdicts import (
+from classify.verdict.cascade import decide, plain_form, run_methods
+from classify.verdict.decisions import (
     INDEFINITE,
     NEUTRAL,
     NONE,
@@ -23,6 +19,8 @@ from classify.verdict.verdicts import (
     VERDICTS,
     Verdict,
 )
+from classify.verdict.exact_case import ExactCase
+from classify.verdict.problem import DEFAULT_BUDGET, Settings, entropy_problem, short_below
 
 _HALVINGS = 24
 # An undecided δ spends the whole budget, so each end of the bracket tries only a few.

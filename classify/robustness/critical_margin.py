@@ -18,15 +18,14 @@ from classify.games.numbers import ROUNDOFF, Floats, float_below
 from classify.games.region import Delta, Profile, Region
 from classify.games.volume import over_common_denominator, weighted_rate
 from classify.readers.adapters import as_game
-from classify.verdict.bounds.bernstein import MAX_DEPTH
-from classify.verdict.bounds.corners import corner_values
-from classify.verdict.bounds.costs import most_cells
-from classify.verdict.bounds.subdivision import PROVEN, subdivide
+from classify.verdict.bernstein import MAX_DEPTH, most_cells
 from classify.verdict.certify import certify_with
+from classify.verdict.corners import corner_values
+from classify.verdict.decisions import Verdict
+from classify.verdict.exact_case import Block, ScaledGame
+from classify.verdict.problem import DEFAULT_BUDGET, check_settings, short_below
 from classify.verdict.rounding import DIFFERENCE_ERROR
-from classify.verdict.scaled_game import Block, ScaledGame
-from classify.verdict.settings import DEFAULT_BUDGET, check_settings, short_below
-from classify.verdict.verdicts import Verdict
+from classify.verdict.subdivision import PROVEN, subdivide
 
 _SIGNS = {Verdict.MWU_CHAOTIC: 1, Verdict.OMWU_CHAOTIC: -1}
 # A search stops once its two ends are within this ratio.

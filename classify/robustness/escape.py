@@ -17,9 +17,9 @@ from classify.games.numbers import Exacts, Floats, exact, float_below
 from classify.games.region import Delta, Mixture, Profile, Region
 from classify.games.volume import over_common_denominator
 from classify.readers.adapters import as_game
-from classify.verdict.paper.lp_solvers import minimize_with_highs
+from classify.verdict.decisions import RULES
+from classify.verdict.lp import minimize_with_highs
 from classify.verdict.rounding import scaled
-from classify.verdict.verdicts import RULES
 
 # Exact elimination on more payoffs than this takes many seconds.
 _MOST_ELIMINATED = 40 * 40

@@ -17,10 +17,9 @@ from classify.games.stack import Stack
 from classify.games.volume import strategic_floats
 from classify.outlook.outlooks import OUTLOOKS
 from classify.readers.adapters import as_game
-from classify.verdict.cascade.driver import decide_stack
-from classify.verdict.cascade.graphical import plain_form
-from classify.verdict.settings import DEFAULT_BUDGET, check_settings
-from classify.verdict.verdicts import VERDICTS
+from classify.verdict.cascade import decide_stack, plain_form
+from classify.verdict.decisions import VERDICTS
+from classify.verdict.problem import DEFAULT_BUDGET, check_settings
 
 _CHUNK_PAYOFFS = 2**18
 

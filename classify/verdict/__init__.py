@@ -1,1 +1,1 @@
-"""The tests that decide the sign of the volume rate, and the cascade that orders them."""
+"""The verdict: the tests that decide the sign of the volume rate. Start with `cascade`."""

@@ -8,38 +8,37 @@ from typing import Any
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, make_certificate
 from classify.display import html_card
+from classify.games.game import Game
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import number_text
 from classify.games.region import Delta, Profile
 from classify.readers.adapters import as_game
-from classify.verdict.cascade.driver import decide
-from classify.verdict.cascade.proofs import main_proof
-from classify.verdict.decisions import Decision, exponent_bound
-from classify.verdict.settings import (
-    DEFAULT_BUDGET,
-    Problem,
-    Settings,
-    check_settings,
-    problem_for,
-)
-from classify.verdict.verdicts import (
+from classify.verdict.cascade import decide, main_proof
+from classify.verdict.decisions import (
     INDEFINITE,
     METHODS,
     NONE,
     RULES,
     UNDECIDED,
     VERDICTS,
+    Decision,
     Verdict,
+    exponent_bound,
 )
+from classify.verdict.problem import DEFAULT_BUDGET, Problem, Settings, check_settings, problem_for
+
+_ESTIMATES = "the payoffs are estimates, and the verdict takes them as exact"
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """What is proven of one game, on one region. What does not apply is None.
+    """What `certify` proves of one game, on one region. What does not apply is None.
 
-    The fields up to `fragile` are also the columns of a result table; docs/verdicts.md says what
-    each means. `classify.explain(result)` puts them into words.
+    The fields up to `fragile` are also the columns of a table of results, and :doc:`/verdicts`
+    says what each means. `game` is the game itself. `explain` puts a result into words.
 
+    Examples
+    --------
     >>> result = certify([[[1, -1], [-1, 1]], [[-1, 1], [1, -1]]])
     >>> result.verdict, result.domination, round(result.rate, 4)
     ('mwu-chaotic', 'mwu', 0.0361)
@@ -85,6 +84,9 @@ class Result:
 
     def _shown(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in FIELDS} | {"delta": number_text(self.delta)}
+        edges = [self.game] if isinstance(self.game, Game) else self.game.edges.values()
+        estimated = any(edge.stderr is not None for edge in edges)
+        values["notes"] = "; ".join([*[_ESTIMATES] * estimated, *self.game.notes]) or None
         return {name: value for name, value in values.items() if value is not None}
 
     def __repr__(self) -> str:
@@ -134,13 +136,35 @@ def certify(
     regularizer: str = "entropy",
     budget: int = DEFAULT_BUDGET,
 ) -> Result:
-    """Decide the sign of the volume rate on the region where every probability is at least δ.
+    """Prove whether MWU or OMWU is chaotic in a game, or that neither is.
 
-    `game` is anything that `as_game` takes. `delta` defaults to 1/(10·max nᵢ). `solver` (`cycle`,
-    `highs` or `cvxpy`) solves Eqn. (8) and never changes a verdict. `regularizer` is FTRL's:
-    `entropy` (MWU), `log-barrier`, `euclidean`, `tsallis` or `tsallis:q`. `budget` limits work and
-    memory; one unit pays for one cell of subdivision in a game of up to 18×18.
+    This runs the paper's two tests, matrix domination and the LP of Eqn. (8), and then sharper
+    ones, until the sign of the volume rate on the region is proven.
 
+    Parameters
+    ----------
+    game : Game, GraphicalGame or array_like
+        Anything that `as_game` takes.
+    delta : float, str or Fraction, optional
+        The region is where every strategy has at least this probability. The default is a tenth
+        of 1/n, where n is the most strategies that a player has.
+    solver : {"cycle", "highs", "cvxpy"}
+        How to solve Eqn. (8). It never changes a verdict.
+    regularizer : str
+        FTRL's regularizer: `entropy` (which gives MWU), `log-barrier`, `euclidean`, `tsallis` or
+        `tsallis:q`.
+    budget : int
+        A limit on work and memory. One unit pays for one cell of subdivision in a game of up to
+        18×18.
+
+    Returns
+    -------
+    Result
+        The verdict, with the outcome of each of the paper's tests. It speaks of small steps while
+        play stays in the region. For where learning ends, see `forecast`.
+
+    Examples
+    --------
     >>> from classify import Game
     >>> certify(Game.zero_sum([[1, -1], [-1, 1]])).verdict
     'mwu-chaotic'

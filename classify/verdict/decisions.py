@@ -1,20 +1,103 @@
-"""What the cascade returns: one `Decision`, or `Columns` of them."""
+"""The words in which verdicts are stated, what a method is, and what the cascade returns."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classify.display import Word
+from classify.errors import ClassifyError
 from classify.games.numbers import Floats, float_below
+from classify.verdict.problem import Problem
 from classify.verdict.rounding import SAFE
-from classify.verdict.verdicts import NONE
+
+if TYPE_CHECKING:
+    from classify.verdict.exact_case import ExactCase
+    from classify.verdict.float_stack import FloatStack
+
 
 Codes = NDArray[np.int8]
+Indices = NDArray[np.intp]
 # One of a certificate's proofs, with Fractions where the JSON has strings.
 Proof = dict[str, Any]
+
+
+class Verdict(Word):
+    """What is proven of the volume rate C on the region. Each verdict equals its text.
+
+    Examples
+    --------
+    >>> Verdict.MWU_CHAOTIC == "mwu-chaotic"
+    True
+    """
+
+    MWU_CHAOTIC = "mwu-chaotic"
+    OMWU_CHAOTIC = "omwu-chaotic"
+    NEUTRAL = "neutral"
+    INDEFINITE = "indefinite"
+    UNDECIDED = "undecided"
+
+
+# Kernels and tables refer to verdicts, methods and rules by their places in these tuples. Resume
+# folders store those codes, so a new name goes at the end.
+VERDICTS = tuple(Verdict)
+MWU_CHAOTIC, OMWU_CHAOTIC, NEUTRAL, INDEFINITE, UNDECIDED = range(len(VERDICTS))
+
+METHODS = (
+    "trivial",
+    "domination",
+    "lp",
+    "corners",
+    "corner-bound",
+    "subdivision",
+    "witness-search",
+    "semidefinite",
+    "zero-coefficients",
+    "edges",
+    "constant",
+    # What ran out, for `undecided`.
+    "budget",
+    "size",
+    "precision",
+    "regularizer",
+    # More proofs.
+    "payment",
+    "curved-subdivision",
+)
+(
+    TRIVIAL,
+    DOMINATION,
+    LP,
+    CORNERS,
+    CORNER_BOUND,
+    SUBDIVISION,
+    WITNESS_SEARCH,
+    SEMIDEFINITE,
+    ZERO_COEFFICIENTS,
+    EDGES,
+    CONSTANT,
+    OUT_OF_BUDGET,
+    TOO_LARGE,
+    OUT_OF_PRECISION,
+    BEYOND_REGULARIZER,
+    PAYMENT,
+    CURVED_SUBDIVISION,
+) = range(len(METHODS))
+
+# The values of the columns `domination` and `lp`: the rule that a test proves chaotic.
+RULES = ("mwu", "omwu")
+MWU, OMWU = range(len(RULES))
+# In any column of codes, a missing value.
+NONE = -1
+
+# The sign that C has throughout the region, for each chaotic verdict and for each chaotic rule.
+VERDICT_SIGNS = {MWU_CHAOTIC: 1, OMWU_CHAOTIC: -1}
+RULE_SIGNS = {MWU: 1, OMWU: -1}
+VERDICT_OF_SIGN = {sign: verdict for verdict, sign in VERDICT_SIGNS.items()}
 
 
 class Finding(NamedTuple):
@@ -94,3 +177,32 @@ def empty_columns(count: int) -> Columns:
 def exponent_bound(rate: Any, dimension: Any) -> Any:
     """The rate over twice the number of strategies, rounded down; 0 where that would underflow."""
     return rate * (rate > 1e-280) * (SAFE / (2 * dimension))
+
+
+@dataclass(frozen=True)
+class Method:
+    """One way to settle the sign of C. It may work in floats, exactly, or both."""
+
+    # The codes that it may put in a result's `method` column.
+    codes: tuple[int, ...]
+    # Whether it suits this shape, regularizer and budget.
+    applies: Callable[[Problem], bool] = lambda _: True
+    # Records what floats prove of the chosen games of a stack.
+    in_floats: Callable[["FloatStack", Indices], None] | None = None
+    # The proof of what `in_floats` decided. A stack keeps no proofs, so it is made on demand.
+    prove: Callable[["ExactCase", Decision], Proof] | None = None
+    # Tries one game that floats left unsettled. A finding comes with its proof.
+    exactly: Callable[["ExactCase"], Finding | None] | None = None
+    # For a method that can take long: how many games `in_floats` gets at a time.
+    group_size: Callable[[Problem], int] | None = None
+    # Whether its rates are so far below the truth that later methods should try for better.
+    loose: bool = False
+    # Whether it also runs on games that have a verdict with a loose rate.
+    sharpens: bool = False
+
+
+def proof_in(finding: Finding | None) -> Proof:
+    """The proof of a finding that the float pass has promised."""
+    if finding is None or finding.proof is None:
+        raise ClassifyError("exact arithmetic did not repeat a proof; please report this game")
+    return finding.proof

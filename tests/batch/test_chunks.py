@@ -16,7 +16,7 @@ from classify.batch.input.sources import source_for
 from classify.batch.questions.verdicts import VerdictQuestion
 from classify.games.stack import Stack
 from classify.readers.counting import likely_games
-from classify.verdict.settings import check_settings
+from classify.verdict.problem import check_settings
 
 
 def new_sizer():

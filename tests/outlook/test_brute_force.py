@@ -15,7 +15,7 @@ from classify.outlook.cases import as_survivors
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.one_game import prove_outlook
 from classify.outlook.outlooks import OUTLOOKS, REASONS
-from classify.verdict.verdicts import VERDICTS
+from classify.verdict.decisions import VERDICTS
 
 
 def prove(game, learning=None, step=0.1):

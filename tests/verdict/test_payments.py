@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 import classify
 from classify import CertificateError, Game, certify, verify
 from classify.certificates import checker
-from classify.verdict.bounds import bimatrix_search, cells
+from classify.verdict import bimatrix_search, cells
 
 
 def claims(games, method, **options):
@@ -57,7 +57,7 @@ def test_coefficients_in_floats_and_in_the_checker_match_the_definition(shape, o
     xs, ys = (vertices(*side, with_centre) for side in sides)
     path = cells.Path(shape, (len(xs), len(ys)), tuple(map(float, floors)), np.array(steps), 9)
     tables = cells.empty_tables(*path.vertices)
-    noise, _ = bimatrix_search._load(floats, 1.0, tables[0])
+    noise, _ = bimatrix_search.load_game(floats, 1.0, tables[0])
     cells.prepare(*tables[:2], path)
     places, values = np.zeros((999, 4), int), np.empty(998)
     count, least = cells.collect_below(1e9, tables, path, places, values)

@@ -15,10 +15,10 @@ from classify.certificates.certificate import game_record
 from classify.compiled.kernel import read_only
 from classify.games.numbers import as_integers, float_below, shortest_decimal
 from classify.games.region import Region, uniform_profile
-from classify.verdict.bounds.bernstein import exact_coefficients, float_coefficients, pair_number
-from classify.verdict.bounds.corners import corner_values
-from classify.verdict.cascade.statistics import measure
-from classify.verdict.paper.cycles import solve_stack
+from classify.verdict.bernstein import exact_coefficients, float_coefficients, pair_number
+from classify.verdict.corners import corner_values
+from classify.verdict.float_stack import measure
+from classify.verdict.mean_cycle import solve_stack
 from classify.verdict.rounding import radius_error
 
 

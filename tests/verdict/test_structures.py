@@ -12,12 +12,10 @@ import classify
 from classify import Game, certify, verify
 from classify.certificates.certificate import certify_stack
 from classify.games.stack import Stack
-from classify.verdict.cascade.driver import decide_stack
-from classify.verdict.cascade.exact_pass import decide_exactly
-from classify.verdict.cascade.float_pass import decide_in_floats
-from classify.verdict.differences import shortest_digits
-from classify.verdict.paper import cycles, policy_iteration
-from classify.verdict.settings import Settings, check_settings, problem_for
+from classify.verdict.cascade import decide_exactly, decide_in_floats, decide_stack
+from classify.verdict.mean_cycle import iterate_policies, solve_stack
+from classify.verdict.problem import Settings, check_settings, problem_for
+from classify.verdict.rounding import shortest_digits
 
 
 def win_rates(random, shape):
@@ -120,9 +118,9 @@ def test_policy_iteration_agrees_with_karp(kind):
             "trivial": random.integers(99, size=(n, 1)) + random.integers(99, size=m) * 1.0,
             "sparse": (random.random((n, m)) < 0.03) * random.random((n, m)),
         }[kind]
-        row, cycle = policy_iteration.iterate_policies(matrix)
+        row, cycle = iterate_policies(matrix)
         g, h, (high, radius, _) = np.split(row, [n, n + m])
-        expected = pytest.approx(cycles.solve_stack(matrix[None])[0, -2], rel=1e-11, abs=0)
+        expected = pytest.approx(solve_stack(matrix[None])[0, -2], rel=1e-11, abs=0)
         steps = zip(cycle, cycle[1:] + cycle[:1], strict=True)
         weight = sum(matrix[j, k] - matrix[following, k] for (j, k), (following, _) in steps)
         assert radius == expected and high == expected

@@ -11,11 +11,10 @@ from classify.batch.questions.question import Answers, Question
 from classify.certificates.certificate import certify_stack
 from classify.games.graphical import AnyGame
 from classify.games.stack import Stack
-from classify.verdict.cascade.driver import decide_stack
+from classify.verdict.cascade import decide_stack
 from classify.verdict.certify import FIELDS, Result, certify_with
-from classify.verdict.decisions import exponent_bound
-from classify.verdict.settings import Settings, problem_for
-from classify.verdict.verdicts import METHODS, RULES, VERDICTS
+from classify.verdict.decisions import METHODS, RULES, VERDICTS, exponent_bound
+from classify.verdict.problem import Settings, problem_for
 
 _TYPES: dict[str, ColumnType] = {
     "regularizer": "text",

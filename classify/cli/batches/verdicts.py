@@ -13,7 +13,7 @@ from classify.cli.batches.command import BatchCommand
 from classify.games.graphical import AnyGame
 from classify.reports.batches import listing, verdicts
 from classify.verdict.certify import Result
-from classify.verdict.settings import Settings, problem_for
+from classify.verdict.problem import Settings, problem_for
 
 
 @dataclass

@@ -17,7 +17,7 @@ from classify.outlook.proofs.contraction import compare_with_limit, row_pair_wor
 from classify.outlook.proofs.zero_sum import zero_sum_in_floats, zero_sum_weight
 from classify.outlook.work import Obstacle, Work, allowance
 from classify.verdict.decisions import Proof
-from classify.verdict.paper.distance import enclose, trivial_distance
+from classify.verdict.lp import enclose, trivial_distance
 from classify.verdict.rounding import UNDERFLOW, radius_error
 
 _LIMIT = Fraction(1, 4)

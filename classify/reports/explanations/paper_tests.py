@@ -5,9 +5,8 @@ from fractions import Fraction
 from classify.games.game import Game
 from classify.reports.explanations.wording import about, rule_names, strategy_text
 from classify.verdict.certify import Result
-from classify.verdict.paper.domination import Rectangle
-from classify.verdict.paper.exact_tests import PaperTests
-from classify.verdict.verdicts import RULE_SIGNS, RULES
+from classify.verdict.decisions import RULE_SIGNS, RULES
+from classify.verdict.domination import PaperTests, Rectangle
 
 _PARTS = ("Z", "K")
 

@@ -7,7 +7,7 @@ from classify.reports.explanations.layout import Entries
 from classify.reports.explanations.wording import about, at_least, rule_names
 from classify.robustness.escape import escape
 from classify.verdict.certify import Result
-from classify.verdict.verdicts import Verdict
+from classify.verdict.decisions import Verdict
 
 _EXAMPLE_STEP = 0.01
 

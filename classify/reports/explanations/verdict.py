@@ -22,10 +22,10 @@ from classify.reports.explanations.wording import (
     rule_names,
 )
 from classify.reports.text import printable
-from classify.verdict.bounds.costs import fits_budget, fits_memory, least_budget
-from classify.verdict.cascade.graphical import plain_form
+from classify.verdict.bernstein import fits_budget, fits_memory, least_budget
+from classify.verdict.cascade import plain_form
 from classify.verdict.certify import Result
-from classify.verdict.verdicts import Verdict
+from classify.verdict.decisions import Verdict
 
 # Rectangles, witnesses and the escape bound take exact arithmetic, which is slow past this size.
 _MOST_DETAILED_PROFILES = 100 * 100

@@ -7,7 +7,7 @@ from fractions import Fraction
 from classify.games.graphical import AnyGame
 from classify.games.region import Profile
 from classify.reports.text import printable
-from classify.verdict.settings import as_decimal, short_below
+from classify.verdict.problem import as_decimal, short_below
 
 _DIGITS = 4
 

@@ -19,7 +19,7 @@ from classify.measure.estimation import Sampler
 from classify.measure.study_tables import SETTINGS, Tables, estimates, tabulate, take_census
 from classify.reports.study.files import read_tables, write_study
 from classify.reports.text import counted
-from classify.verdict.settings import DEFAULT_BUDGET
+from classify.verdict.problem import DEFAULT_BUDGET
 
 _MOST_LINES_SHOWN = 60
 

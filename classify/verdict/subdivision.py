@@ -1,9 +1,16 @@
-"""Branch and bound on stored Bernstein coefficients, for any number of players.
+"""Cut the region into cells until the Bernstein coefficients of C agree in sign on each.
 
 A cell is a product of simplices. Its least coefficient bounds C from below, and those at pairs
 (a, a) are values of C. Halving an edge averages coefficients, so rounding grows only with depth.
+
+The coefficients are stored, for any number of players. Bimatrix games come here only to be searched
+in Fractions, since `bimatrix_search` is faster in floats.
 """
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -12,17 +19,43 @@ import numpy as np
 from classify.compiled.kernel import helper, kernel
 from classify.compiled.lanes import smaller
 from classify.games.numbers import Array, Floats
-from classify.verdict.bounds.bernstein import (
+from classify.verdict.bernstein import (
     MAX_DEPTH,
+    can_store,
+    float_coefficients,
+    games_at_a_time,
+    most_cells,
     pair_at,
     pair_counts,
     pair_number,
+    root_work,
+    spare_exact_operations,
 )
+from classify.verdict.decisions import (
+    BEYOND_REGULARIZER,
+    INDEFINITE,
+    OUT_OF_PRECISION,
+    SUBDIVISION,
+    VERDICT_OF_SIGN,
+    Decision,
+    Finding,
+    Indices,
+    Method,
+    Proof,
+    proof_in,
+)
+from classify.verdict.exact_case import ExactCase
+from classify.verdict.float_stack import FloatStack
+from classify.verdict.problem import Problem
+from classify.verdict.rounding import SAFE
+from classify.verdict.witnesses import profile_at_corner_weights
 
 # How a search ends. STUCK means that C is too near 0 for the precision; EXHAUSTED, out of budget.
 PROVEN, BOTH_SIGNS, EXHAUSTED, STUCK = range(4)
 LEAF = -1
 _MOST_HELD_COEFFICIENTS = 2**26
+# The exact pass repeats a search that failed in floats. A costly one is left to that pass alone.
+_MOST_WORK_TWICE = 2**21
 
 
 class _Layout(NamedTuple):
@@ -165,14 +198,14 @@ def _copy(source: Array, target: Array) -> None:
 
 @helper
 def _search(
-    noise: Any, most_cells: int, layout: _Layout, stack: _Stack, out: Outcomes, index: int
+    noise: Any, last_cell: Array, layout: _Layout, stack: _Stack, out: Outcomes, index: int
 ) -> int:
     """Try to prove the cell at the foot of the stack positive, depth first."""
     cells, coordinates, depths = stack
     top, visited, bound = 0, 0, cells[0, layout.vertices[0]]
     depths[0] = 0
     while top >= 0:
-        if visited == most_cells:
+        if visited >= last_cell[0]:
             return EXHAUSTED
         cell = cells[top]
         least, node = _least(cell), out.tree[min(visited, len(out.tree) - 1)]
@@ -202,7 +235,7 @@ def _search(
 
 @kernel
 def _subdivide_regions(
-    roots: Array, noises: Array, most_cells: int, layout: _Layout, stack: _Stack, out: Outcomes
+    roots: Array, noises: Array, last_cell: Array, layout: _Layout, stack: _Stack, out: Outcomes
 ) -> None:
     for index in range(len(roots)):
         root, noise = roots[index], noises[index]
@@ -220,7 +253,17 @@ def _subdivide_regions(
             stack.coefficients[0, place] = sign * root[place]
         _copy(layout.coordinates, stack.coordinates[0])
         out.signs[index] = sign
-        out.status[index] = _search(noise, most_cells, layout, stack, out, index)
+        out.status[index] = _search(noise, last_cell, layout, stack, out, index)
+
+
+@contextmanager
+def cell_limit(cells: int) -> Iterator[Array]:
+    """The most cells that a kernel may visit. It falls to 0 once nobody waits for the answer."""
+    limit = np.array([cells], np.int64)
+    try:
+        yield limit
+    finally:
+        limit[0] = 0
 
 
 def subdivide(shape: tuple[int, ...], roots: Array, noises: Array, most_cells: int) -> Outcomes:
@@ -242,12 +285,89 @@ def subdivide(shape: tuple[int, ...], roots: Array, noises: Array, most_cells: i
         np.empty((2, sum(shape))),
     )
     if roots.dtype == object:
-        _subdivide_regions.interpreted(roots, noises, most_cells, layout, stack, out)
+        _subdivide_regions.interpreted(roots, noises, np.array([most_cells]), layout, stack, out)
         return out
     # Most searches are short, and one short search is not worth compiling for.
     for cells in [min(most_cells, 32), most_cells] if count == 1 else [most_cells]:
-        run = _subdivide_regions.for_work(2 * count * cells * size)
-        run(roots, noises, cells, layout, stack, out)
+        # A few cells a game, and perhaps one game that takes all that it may.
+        run = _subdivide_regions.for_work(2 * (4 * count + cells) * size)
+        with cell_limit(cells) as limit:
+            run(roots, noises, limit, layout, stack, out)
         if out.status[-1] != EXHAUSTED:
             break
     return out
+
+
+def _applies(problem: Problem) -> bool:
+    return problem.reduces_to_mwu and can_store(problem.shape, problem.settings.budget)
+
+
+def _subdivide(roots: Floats, noises: Floats, problem: Problem) -> Outcomes:
+    cells = most_cells(problem.shape, problem.settings.budget)
+    return subdivide(problem.shape, roots, noises, cells)
+
+
+def _in_floats(stack: FloatStack, games: Indices) -> None:
+    problem = stack.problem
+    if root_work(problem.shape) > _MOST_WORK_TWICE:
+        return
+    outcomes = _subdivide(*float_coefficients(stack.payoffs[games], problem.region), problem)
+    stack.offer_rates(games, outcomes.signs, outcomes.bounds * SAFE, SUBDIVISION)
+    stack.settle(games[outcomes.status == BOTH_SIGNS], INDEFINITE, SUBDIVISION)
+
+
+def note_failure(case: ExactCase, status: int, lowest_point: Floats) -> None:
+    """Tell later methods how a search of `proof_region` ended without a bound."""
+    case.hints = [lowest_point]
+    if status == STUCK:
+        case.obstacle = OUT_OF_PRECISION
+    elif status == BOTH_SIGNS and case.problem.power != 1:
+        # C changes sign on the larger region, so no bound can be proven there.
+        case.obstacle = BEYOND_REGULARIZER
+
+
+def _conclude(case: ExactCase, outcomes: Outcomes, unit: Fraction) -> Finding | None:
+    """What one game's search has shown, where C is `unit` times the polynomial searched."""
+    if outcomes.status[0] == PROVEN:
+        verdict = VERDICT_OF_SIGN[int(outcomes.signs[0])]
+        proof = {"kind": "subdivision", "tree": outcomes.last_tree()}
+        return Finding(verdict, SUBDIVISION, Fraction(outcomes.bounds[0]) * unit, proof)
+    note_failure(case, int(outcomes.status[0]), outcomes.points[0])
+    points = (profile_at_corner_weights(each, case.problem) for each in outcomes.points)
+    return case.refute(SUBDIVISION, points)
+
+
+def _prove(case: ExactCase, _: Decision) -> Proof:
+    roots, noise = float_coefficients(case.normal_form.payoffs[None], case.problem.region)
+    outcomes = _subdivide(roots, noise, case.problem)
+    return proof_in(_conclude(case, outcomes, Fraction(1)))
+
+
+def _exactly(case: ExactCase) -> Finding | None:
+    roots, noise = case.scaled.float_coefficients(case.problem.proof_region)
+    outcomes = _subdivide(roots, noise, case.problem)
+    return _conclude(case, outcomes, case.scaled.unit * Fraction(SAFE))
+
+
+def _in_fractions(case: ExactCase) -> Finding | None:
+    """Search again without rounding, if rounding is what stopped the search."""
+    if case.obstacle != OUT_OF_PRECISION:
+        return None
+    shape, budget = case.game.shape, case.problem.settings.budget
+    cells = spare_exact_operations(shape, budget) // (4 * math.prod(pair_counts(shape)))
+    if cells <= 0:
+        return None
+    roots = case.scaled.exact_coefficients(case.problem.proof_region)
+    outcomes = subdivide(shape, roots, np.zeros(1, object), min(cells, budget))
+    return _conclude(case, outcomes, Fraction(1))
+
+
+METHOD = Method(
+    (SUBDIVISION,),
+    applies=lambda problem: not problem.is_bimatrix and _applies(problem),
+    in_floats=_in_floats,
+    prove=_prove,
+    exactly=_exactly,
+    group_size=lambda problem: games_at_a_time(problem.shape),
+)
+IN_FRACTIONS = Method((SUBDIVISION,), _applies, exactly=_in_fractions)

@@ -5,7 +5,6 @@ positive semidefinite, then C ≥ t on the region.
 """
 
 import math
-import warnings
 from fractions import Fraction
 from typing import Any
 
@@ -13,16 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classify.games.numbers import ROUNDOFF, Floats
-from classify.verdict.bounds.bernstein import pair_counts
-from classify.verdict.decisions import Proof
-from classify.verdict.settings import short_below
+from classify.verdict.bernstein import pair_counts
+from classify.verdict.decisions import (
+    BEYOND_REGULARIZER,
+    SEMIDEFINITE,
+    TOO_LARGE,
+    VERDICT_OF_SIGN,
+    Finding,
+    Method,
+    Proof,
+)
+from classify.verdict.exact_case import ExactCase
+from classify.verdict.problem import short_below
 
 # Blocks are rounded to LLᵀ with L a whole multiple of 1/_GRID.
 _GRID = 2**24
 _COST_PER_COEFFICIENT = 2
+# SCS catches Ctrl-C itself, and then returns this status.
+_INTERRUPTED = -5
 
 
-def affordable(shape: tuple[int, ...], budget: int) -> bool:
+def _affordable(shape: tuple[int, ...], budget: int) -> bool:
     return len(shape) == 2 and _COST_PER_COEFFICIENT * math.prod(pair_counts(shape)) <= budget
 
 
@@ -39,13 +49,17 @@ def _solve(table: Floats, shape: tuple[int, ...]) -> list[Floats] | None:
     )
     least = cvxpy.Variable()
     problem = cvxpy.Problem(cvxpy.Maximize(least), [table - rows - columns.T >= least])
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            problem.solve(solver=cvxpy.SCS, eps_abs=1e-7, eps_rel=1e-7, max_iters=5000)
-    except cvxpy.SolverError:
+    # `problem.solve` would warn of an inaccurate answer, which does no harm as it is checked here,
+    # and would report Ctrl-C as a failure of the solver.
+    options = {"eps_abs": 1e-7, "eps_rel": 1e-7, "max_iters": 5000}
+    data, chain, inverse = problem.get_problem_data(cvxpy.SCS)
+    answer = chain.solve_via_data(problem, data, solver_opts=options)
+    if answer["info"]["status_val"] == _INTERRUPTED:
+        raise KeyboardInterrupt
+    solution = chain.invert(answer, inverse)
+    if solution.status not in (cvxpy.OPTIMAL, cvxpy.OPTIMAL_INACCURATE):
         return None
-    if least.value is None:
-        return None
+    problem.unpack(solution)
     return [np.array([block.value for block in side]) for side in sides]
 
 
@@ -55,7 +69,7 @@ def _factors(blocks: Floats) -> NDArray[np.int64]:
     return np.rint(roots * _GRID).astype(np.int64)
 
 
-def semidefinite_bound(
+def _bound(
     coefficients: Floats, noise: float, shape: tuple[int, ...], unit: Fraction
 ) -> tuple[Fraction, Proof] | None:
     """A positive lower bound on the polynomial with `unit` times these coefficients, if found."""
@@ -79,3 +93,19 @@ def semidefinite_bound(
         "row_factors": factors[0].tolist(),
         "column_factors": factors[1].tolist(),
     }
+
+
+def _exactly(case: ExactCase) -> Finding | None:
+    sign = case.sign
+    if sign == 0 or case.obstacle in (BEYOND_REGULARIZER, TOO_LARGE):
+        return None
+    roots, noise = case.scaled.float_coefficients(case.problem.proof_region)
+    bound = _bound(sign * roots[0], float(noise[0]), case.game.shape, case.scaled.unit)
+    return None if bound is None else Finding(VERDICT_OF_SIGN[sign], SEMIDEFINITE, *bound)
+
+
+METHOD = Method(
+    (SEMIDEFINITE,),
+    applies=lambda problem: _affordable(problem.shape, problem.settings.budget),
+    exactly=_exactly,
+)

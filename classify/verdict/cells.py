@@ -9,8 +9,12 @@ Write X and Y for the matrices whose rows are those vertices, A′ = XAYᵀ and 
 where R[a, cd] averages (AYᵀ)[j,c]·(BYᵀ)[j,d] + (AYᵀ)[j,d]·(BYᵀ)[j,c] over vertex a, and G[ab, c]
 is its mirror image less (X(A∘B)Yᵀ)[a,c] and [b,c]. Only G is stored, so with n ≤ m a cell needs
 O(n²m) memory for its O(n²m²) coefficients.
+
+A coefficient names an edge of each player's simplex. Their product is a *face*, on which C is a
+quadratic in each of two shares. Faces show where in a cell C is lowest, and where to halve it.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +22,7 @@ import numpy as np
 from classify.compiled.kernel import helper
 from classify.compiled.lanes import WIDTH, smaller, vectors, work_array
 from classify.games.numbers import ROUNDOFF, Array, Floats
-from classify.verdict.bounds.bernstein import MAX_DEPTH, pair_at, pair_number
+from classify.verdict.bernstein import MAX_DEPTH, pair_at, pair_counts, pair_number
 from classify.verdict.rounding import product_error
 
 # A coefficient's (a, b, c, d).
@@ -33,6 +37,10 @@ LIFT_UNIT = 2.0**-40
 A, B, _A_Y, _B_Y, _A_XY, _B_XY, _AB_XY, _DIAGONAL, _A_X, _B_X, VALUES, _SLAB = range(12)
 # Keeps the columns that only fill up a vector from ever looking low.
 _FAR = 1e200
+# A face is searched for a witness on a grid of this many steps a side.
+_GRID = 4
+# A lift stops this far short of the curve, so that the checker agrees that it is outside.
+_LIFT_RESERVE = 1e-9
 
 
 class Path(NamedTuple):
@@ -55,6 +63,13 @@ def empty_tables(rows: int, columns: int) -> Tables:
     pairs, blocks = rows * (rows + 1) // 2, -(-columns // WIDTH)
     shapes = (_SLAB + 1, rows, blocks), (pairs, blocks), (5 * rows,), (pairs + 1,)
     return tuple(work_array(shape, True).view(np.float64) for shape in shapes)
+
+
+def tables_across_games(rows: int, columns: int) -> Tables:
+    """The planes and G, for a game that `across_games` made of a stack."""
+    return np.zeros((_SLAB + 1, rows, columns), object), np.zeros(
+        (*pair_counts([rows]), columns), object
+    )
 
 
 @helper
@@ -256,3 +271,113 @@ def collect_below(
 @helper
 def _note(row: Array, place: Place) -> None:
     row[0], row[1], row[2], row[3] = place
+
+
+class Curve(NamedTuple):
+    """The weights xˢ, normalised, of the mixtures with x ≥ `delta`. A `root` of 1 is no curve."""
+
+    delta: float
+    root: float  # 1/s.
+    # A lifted vertex is just outside the weights. Moving it inside changes C by less than this
+    # share of the product of A's and B's largest entries.
+    slack: float
+
+
+STRAIGHT = Curve(0.0, 1.0, 0.0)
+
+
+def ftrl_curve(delta: float, root: float, least_weight: float, strategies: int) -> Curve:
+    # A probability falls short of δ by a lift's reserve and coarseness, and is then rounded.
+    shortfall = delta * (_LIFT_RESERVE + LIFT_UNIT / least_weight) + LIFT_UNIT
+    return Curve(delta, root, 100 * strategies**2 * shortfall)
+
+
+@helper
+def vertex_range(planes: Floats, path: Path) -> tuple[float, float, int, int]:
+    """The least and the greatest value of C at a vertex, and the vertex of the least."""
+    low = high = planes[VALUES, 0, 0]
+    row = column = 0
+    for a in range(path.vertices[0]):
+        for c in range(path.vertices[1]):
+            high = max(high, planes[VALUES, a, c])
+            if planes[VALUES, a, c] < low:
+                low, row, column = planes[VALUES, a, c], a, c
+    return low, high, row, column
+
+
+@helper
+def fill_face(planes: Floats, pair_terms: Floats, path: Path, place: Array, face: Floats) -> None:
+    """The nine coefficients on the two edges that a place names: (aa, ab, bb) by (cc, cd, dd)."""
+    for row in range(3):
+        for column in range(3):
+            a, b = place[row // 2], place[(row + 1) // 2]
+            c, d = place[2 + column // 2], place[2 + (column + 1) // 2]
+            face[row, column] = coefficient(planes, pair_terms, path, (a, b, c, d))
+
+
+@helper
+def _on_edge(start: float, middle: float, end: float, share: float) -> float:
+    """The quadratic with these coefficients, at this share of the way along."""
+    return (1 - share) * ((1 - share) * start + 2 * share * middle) + share * share * end
+
+
+@helper
+def lowest_on_face(face: Floats) -> tuple[float, float, float]:
+    """The least value of C on a grid, and the shares of b and of d there."""
+    best = math.inf, 0.0, 0.0
+    for row in range(_GRID + 1):
+        s = row / _GRID
+        at_c = _on_edge(face[0, 0], face[1, 0], face[2, 0], s)
+        across = _on_edge(face[0, 1], face[1, 1], face[2, 1], s)
+        at_d = _on_edge(face[0, 2], face[1, 2], face[2, 2], s)
+        for column in range(_GRID + 1):
+            t = column / _GRID
+            value = _on_edge(at_c, across, at_d, t)
+            if value < best[0]:
+                best = value, s, t
+    return best
+
+
+@helper
+def choose_halving(face: Floats, place: Array, path: Path, halving: Array) -> bool:
+    """Of the face's two edges, take the one along which C bends more. Edges to the centre stay.
+
+    The end that looks higher moves first, so that the search heads downhill.
+    """
+    most = -math.inf
+    for player in range(2):
+        one, other = place[2 * player], place[2 * player + 1]
+        at_one, at_other = face[player, 1 - player], face[2 - player, 1 + player]
+        if one < other < path.strategies[player] and at_one + at_other > most:
+            most, halving[0], halving[3] = at_one + at_other, player, 0
+            halving[1], halving[2] = (one, other) if at_one >= at_other else (other, one)
+    return most > -math.inf
+
+
+@helper
+def largest_lift(weights: Floats, floor: float, curve: Curve) -> int:
+    """The largest lift that leaves a vertex outside the curve, or 0 if it is inside."""
+    count, low, high = len(weights), 0, int(1 / LIFT_UNIT)
+    while high - low > 1:
+        middle = (low + high) // 2
+        lift, least, total = middle * LIFT_UNIT, math.inf, 0.0
+        for weight in weights:
+            share = (
+                (1 - lift) * (floor + (1 - count * floor) * weight) + lift / count
+            ) ** curve.root
+            least, total = min(least, share), total + share
+        low, high = (
+            (middle, high) if least < (1 - _LIFT_RESERVE) * curve.delta * total else (low, middle)
+        )
+    return low
+
+
+@helper
+def set_point(path: Path, place: Place, shares: tuple[float, float], point: Floats) -> None:
+    """The point with these shares of b and of d on the edges that a place names."""
+    for player in range(2):
+        for j in range(point.shape[1]):
+            point[player, j] = 0.0
+        for end in range(2):
+            share = shares[player] if end else 1 - shares[player]
+            add_vertex(share, player, place[2 * player + end], path, point)

@@ -12,8 +12,8 @@ import numpy as np
 
 from classify.compiled.kernel import helper
 from classify.games.numbers import Array, Floats
-from classify.verdict.bounds.bernstein import pair_number
-from classify.verdict.bounds.cells import Path, coefficient
+from classify.verdict.bernstein import pair_number
+from classify.verdict.cells import Path, coefficient
 
 _MOST_ROUNDS = 12
 # Weights are whole numbers up to this, so that their sums are exact and a certificate is short.
@@ -146,3 +146,17 @@ def pays(ledger: Ledger, count: int, level: float) -> bool:
                     for side in range(0 if ledger.slots[debt, pair, 0] == _NOBODY else 2):
                         loads[ledger.slots[debt, pair, side]] += weights[debt]
     return False
+
+
+@helper
+def record_debts(ledger: Ledger, count: int, debts: Array, start: int) -> int:
+    """Copy the debts and their weights to `debts`, as far as it goes, and count them."""
+    end = start
+    for debt in range(count):
+        if ledger.debts[WEIGHT, debt] > 0:
+            row = debts[min(end, len(debts) - 1)]
+            for entry in range(4):
+                row[entry] = ledger.places[debt, entry]
+            row[4] = ledger.debts[WEIGHT, debt]
+            end += 1
+    return end - start

@@ -5,6 +5,9 @@ numbered b(b + 1)/2 + a, and the last player's pair varies fastest.
 
 They are found from the values of C at the pairs' midpoints: along one player's edge, a quadratic f
 has the coefficient 2f(midpoint) − (f(a) + f(b))/2.
+
+With three players or more the coefficients are *stored*. A bimatrix game's are *streamed*, which is
+to say computed as they are needed, in `cells`. The end of this file prices both in units of budget.
 """
 
 import math
@@ -22,6 +25,12 @@ from classify.verdict.rounding import product_error
 
 # The most halvings that lead to one cell. Each adds to the coefficients' error.
 MAX_DEPTH = 128
+# One unit of budget pays for a cell of this many coefficients,
+_STORED_PER_UNIT, _STREAMED_PER_UNIT = 2**12, 2**15
+# or for about this many operations on exact numbers.
+_EXACT_OPERATIONS_PER_UNIT = 100
+# These hold whatever the budget, and the checker has the same limits.
+_MOST_STORED_PROFILES, _MOST_STREAMED_TERMS, _MOST_CELLS = 5792, 2**26, 2**24
 
 
 def pair_counts(shape: Sequence[int]) -> tuple[int, ...]:
@@ -149,3 +158,58 @@ def exact_coefficients(integers: Exacts, region: Region) -> Exacts:
     weights = [_Weights(top, bottom - n * top, 2 * bottom) for n in shape]
     wholes = _coefficients(integers[..., None], weights)[:, 0]
     return as_fractions(wholes, (8 * bottom**2) ** len(shape))
+
+
+def _cell_cost(shape: Sequence[int]) -> int:
+    per_unit = _STREAMED_PER_UNIT if len(shape) == 2 else _STORED_PER_UNIT
+    return -(-math.prod(pair_counts(shape)) // per_unit)
+
+
+def most_cells(shape: Sequence[int], budget: int) -> int:
+    return min(budget // _cell_cost(shape), _MOST_CELLS)
+
+
+def games_at_a_time(shape: Sequence[int]) -> int:
+    """Few enough that stored coefficients stay in the cache, and a deadline is soon noticed."""
+    room, most = (2**21, 4096) if len(shape) == 2 else (2**17, 1024)
+    return min(max(1, room // math.prod(pair_counts(shape))), most)
+
+
+def root_work(shape: Sequence[int]) -> int:
+    """The operations that give the root cell's stored coefficients."""
+    movers = max(2, sum(n > 1 for n in shape))
+    return 4 * math.comb(movers, 2) * math.prod(pair_counts(shape))
+
+
+def _fits_stored(shape: Sequence[int]) -> bool:
+    # Count first: the product of a large graph's shape is slow to compute.
+    return sum(n > 1 for n in shape) < 13 and math.prod(shape) <= _MOST_STORED_PROFILES
+
+
+def _least_stored_budget(shape: Sequence[int]) -> int:
+    return max(1, root_work(shape) // (4 * _STORED_PER_UNIT))
+
+
+def can_store(shape: Sequence[int], budget: int) -> bool:
+    return _fits_stored(shape) and _least_stored_budget(shape) <= budget
+
+
+def spare_exact_operations(shape: Sequence[int], budget: int) -> int:
+    """The exact operations that the budget leaves after the root coefficients."""
+    return budget * _EXACT_OPERATIONS_PER_UNIT - root_work(shape) if _fits_stored(shape) else 0
+
+
+def fits_memory(shape: Sequence[int]) -> bool:
+    """Whether any budget lets subdivision start."""
+    if len(shape) > 2:
+        return _fits_stored(shape)
+    return min(pair_counts(shape)) * max(shape) <= _MOST_STREAMED_TERMS
+
+
+def least_budget(shape: Sequence[int]) -> int:
+    """The budget below which subdivision does not start."""
+    return _cell_cost(shape) if len(shape) == 2 else _least_stored_budget(shape)
+
+
+def fits_budget(shape: Sequence[int], budget: int) -> bool:
+    return fits_memory(shape) and least_budget(shape) <= budget

@@ -11,9 +11,10 @@ from classify.caching import cached_property
 from classify.errors import one_of, whole_number
 from classify.games.region import Delta, Region, parse_delta
 from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
-from classify.verdict.paper.distance import SOLVERS
 
 DEFAULT_BUDGET = 10_000
+# The ways to solve Eqn. (8).
+SOLVERS = ("cycle", "highs", "cvxpy")
 
 PRECISE = decimal.Context(prec=70, Emin=-(10**6), Emax=10**6)
 

@@ -1,1 +1,0 @@
-"""Lower bounds on the volume rate over the whole region."""

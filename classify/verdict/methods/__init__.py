@@ -1,1 +1,0 @@
-"""The ways to settle the sign of C. `cascade/table.py` puts them in order."""

@@ -1,1 +1,0 @@
-"""The paper's two tests: matrix domination, and Eqn. (8) with its solvers."""

@@ -1,1 +1,0 @@
-"""Points of the region that refute a chaotic verdict."""
