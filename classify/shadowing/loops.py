@@ -23,7 +23,8 @@ as_decimals: Callable[[Array], Array] = np.frompyfunc(Decimal, 1, 1)
 _LONGEST_PERIOD = 80
 # Loops grow as the reciprocal of the exponent that is nearest 0.
 _WEAKEST_EXPONENT = 0.002
-_MOST_NODES = 40_000
+# The most entries that the matrices of one loop may have, which bounds the memory.
+_MOST_ENTRIES = 2**22
 # Beyond this K, floats no longer give the matrices to within 1.
 _LARGEST_MATRIX = 1e13
 # The work that one unit of budget pays for, in operations on entries of arrays.
@@ -104,11 +105,13 @@ def _correction(system: System, derivatives: Floats, misses: Floats) -> Floats:
 
 def _periodic_orbit(system: System, loop: Floats) -> Floats | None:
     """A periodic orbit near these points, if damped Newton steps reach one."""
+    if len(loop) * (loop.shape[1] ** 2 + 100) > _MOST_ENTRIES:
+        return None
     misses = _misses(system, loop)
     with suppress(np.linalg.LinAlgError):
         for _ in range(25):
-            if np.abs(misses).max() < 1e-13 * (1 + np.abs(loop).max()):
-                return loop
+            if np.abs(misses).max() < 1e-14 * (1 + np.abs(loop).max()):
+                break
             correction = _correction(system, system.derivatives(loop), misses)
             for share in 1, 1 / 2, 1 / 4, 1 / 8, 1 / 32:
                 after = _misses(system, loop + share * correction)
@@ -117,7 +120,7 @@ def _periodic_orbit(system: System, loop: Floats) -> Floats | None:
                     break
             else:
                 break
-    return None
+    return loop if np.abs(misses).max() < 1e-10 else None
 
 
 def _centres(system: System, loop: Floats, derivatives: Floats, places: int) -> list[list[str]]:
@@ -317,8 +320,8 @@ def _two_loops(system: System, cycle: _Cycle, loop: Floats, caution: int) -> dic
         return None
     radius, error = _scales(size, stretch, caution)
     gap = max(math.dist(loop[0], cycle.points[0]), 1e-9)
-    padded = cycle.around(loop, depth=math.log(10 * stretch * gap * 10.0**error))
-    if len(padded) > _MOST_NODES or (longer := _periodic_orbit(system, padded)) is None:
+    padded = cycle.around(loop, depth=math.log1p(10 * stretch * gap * 10.0**error))
+    if (longer := _periodic_orbit(system, padded)) is None:
         return None
     orbits = cycle.points, longer
     slopes = [system.derivatives(orbit) for orbit in orbits]

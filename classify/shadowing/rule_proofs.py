@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classify.certificates.certificate import Certificate, game_record, to_text
-from classify.certificates.checker import check
 from classify.certificates.checker.reading import Refusal, read_game
-from classify.certificates.checker.shadowing_proofs import HORSESHOE_FORMAT, check_stable_point
+from classify.certificates.checker.shadowing_proofs import (
+    HORSESHOE_FORMAT,
+    check_horseshoe,
+    check_stable_point,
+)
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
@@ -25,6 +28,7 @@ from classify.shadowing.loops import (
     horseshoe,
     stable_point,
 )
+from classify.stopping import stop_if_abandoned
 
 # Each value of `chaos_reason`, with a clause that explains it.
 CHAOS_REASONS = {
@@ -249,7 +253,7 @@ def prove_horseshoe(
         system.spend(_checking_cost(game, proof))
         claim["proofs"] = [{"kind": "horseshoe", **proof}]
         try:
-            check(claim)
+            check_horseshoe(claim, stop_if_abandoned)
         except Refusal:
             return False
         return True

@@ -315,8 +315,11 @@ def check_stable_point(
     f.check_outsiders_lose(check_one_node(f, f.dimension, proof, f.terms))
 
 
-def check_horseshoe(certificate: dict[str, Any]) -> Game:
-    """With loops of a and b nodes, the rule's topological entropy is at least ln 2/(a + b)."""
+def check_horseshoe(certificate: dict[str, Any], pause: Callable[[], None] = lambda: None) -> Game:
+    """With loops of a and b nodes, the rule's topological entropy is at least ln 2/(a + b).
+
+    `pause` is called at every node, so that a caller can stop a long check by raising there.
+    """
     require(certificate["format"] == HORSESHOE_FORMAT, "the format's version is unknown")
     keys = ", ".join(sorted(_HORSESHOE_KEYS))
     require(set(certificate) == _HORSESHOE_KEYS, f"the keys must be {keys}")
@@ -328,5 +331,10 @@ def check_horseshoe(certificate: dict[str, Any]) -> Game:
     require(kind_of(proof) == "horseshoe", "the proof's kind must be 'horseshoe'")
     require("supports" not in proof, "a horseshoe takes no supports")
     f = RuleMap(game, rule, steps, memory_loss, self_play, list(map(range, game.shape)))
-    check_two_loops(f, f.dimension, proof, f.terms)
+
+    def step(state: Vector) -> Vector:
+        pause()
+        return f(state)
+
+    check_two_loops(step, f.dimension, proof, f.terms)
     return game
