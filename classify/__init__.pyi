@@ -47,7 +47,7 @@ from .plots.time_plots import plot_nash_gap as plot_nash_gap
 from .plots.time_plots import plot_regret as plot_regret
 from .plots.time_plots import plot_strategies as plot_strategies
 from .readers.adapters import as_game as as_game
-from .readers.reading import load as load
+from .readers.loading import load as load
 from .reports.explanation import explain as explain
 from .reports.pages.report import report as report
 from .reports.study.studies import Study as Study

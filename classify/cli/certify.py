@@ -39,7 +39,7 @@ def certify(
     from classify.batch.sample import Sampling
     from classify.cli.batches.verdicts import CertifyCommand
     from classify.errors import whole_number
-    from classify.readers.options import ReadOptions
+    from classify.readers.kinds import ReadOptions
     from classify.verdict.problem import DEFAULT_BUDGET, check_settings
 
     budget = DEFAULT_BUDGET if budget is None else budget

@@ -77,7 +77,7 @@ def forecast(
     from classify.files import check_output
     from classify.forecasting.experiments import check_forecast_settings
     from classify.plots.figures import figure_format
-    from classify.readers.options import ReadOptions
+    from classify.readers.kinds import ReadOptions
 
     given: dict[str, list[Any]] = {
         "rule": [name for names in rule or () for name in names.split(",")],

@@ -74,7 +74,7 @@ def simulate(
     from classify.dynamics.run import run_format, write_run
     from classify.files import check_output
     from classify.plots.figures import figure_format, save_figure
-    from classify.readers.reading import load
+    from classify.readers.loading import load
 
     inputs = [path] if second is None else [path, Path(second)]
     if plot is not None:

@@ -41,7 +41,7 @@ def _show(line: str) -> None:
 def _findings(file: Path) -> Iterator[tuple[bool, str]]:
     from classify.certificates.verification import certificates_in, proven_claim
     from classify.errors import CertificateError, InputError
-    from classify.readers.text.files import TextFile
+    from classify.readers.text_tables import TextFile
 
     if file.suffix.lower() in (".csv", ".parquet", ".xlsx"):
         yield False, f"{file}: INVALID: this is a table; --certificates writes the proofs"

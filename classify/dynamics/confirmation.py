@@ -14,8 +14,8 @@ from classify.dynamics.learning_options import random_corners, random_start
 from classify.dynamics.probes import SHORTEST_STAY, VOLUME_SIGNS, Claim, Probe, VolumeMeter
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError, whole_number
+from classify.games.learning import parse_regularizer
 from classify.games.region import Profile, Region
-from classify.games.regularizers import parse_regularizer
 from classify.games.volume import exact_rate
 from classify.verdict.certify import Result
 from classify.verdict.decisions import Verdict

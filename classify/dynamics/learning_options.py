@@ -11,10 +11,9 @@ import numpy as np
 from classify.dynamics.flat_games import TableStack, by_player, flat_profile
 from classify.dynamics.rules import RULES
 from classify.errors import ClassifyWarning, InputError, OptionError, one_of, whole_number
-from classify.games.learning import Learning
+from classify.games.learning import ENTROPY, Learning, parse_regularizer
 from classify.games.numbers import Array, Floats, exact
 from classify.games.region import Region
-from classify.games.regularizers import ENTROPY, parse_regularizer
 from classify.games.volume import read_profile
 
 # One step size for all players, or one for each.

@@ -19,8 +19,8 @@ from classify.forecasting.behaviours import (
 from classify.forecasting.experiments import Experiments
 from classify.forecasting.limits import Standing
 from classify.forecasting.watching import Watcher, stage_ends
+from classify.games.learning import ENTROPY
 from classify.games.numbers import Array, Floats
-from classify.games.regularizers import ENTROPY
 
 # A run of no given length stops at a power of two: the most steps that these operations pay for.
 _RUN_OPERATIONS, _SHORTEST_CAP, _LONGEST_CAP = 2**30, 2**11, 2**20

@@ -2,14 +2,16 @@
 
 import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from classify.caching import cached_property
-from classify.errors import ClassifyWarning, InputError, whole_number
+from classify.errors import ClassifyWarning, InputError, one_of, whole_number
+from classify.games.labelled import Matrix, aligned, check_no_summary, is_frame, with_labels_of
+from classify.games.matches import checked_scores, frame_meetings
 from classify.games.numbers import (
     Exacts,
     Floats,
@@ -20,12 +22,10 @@ from classify.games.numbers import (
     read_numbers,
 )
 from classify.games.shapes import check_shape, shape_text
-from classify.games.tables.matches import count_frame, estimate
-from classify.games.tables.matrix import Matrix, aligned, is_frame, with_labels_of
-from classify.games.tables.summaries import check_no_summary
-from classify.games.tables.win_rates import advantages
+from classify.games.tournaments import CURES, Meetings, payoff_table, rated_meetings
 
 Labels = Sequence[Sequence[str]]
+_Game = TypeVar("_Game", bound="Game")
 
 
 class NamedGame:
@@ -161,13 +161,27 @@ class Game(NamedGame):
 
     @classmethod
     def from_win_rates(
-        cls, rates: Any, *, name: str | None = None, labels: Labels | None = None
+        cls,
+        rates: Any,
+        *,
+        name: str | None = None,
+        labels: Labels | None = None,
+        unmet: str | None = None,
     ) -> Self:
         """The zero-sum game A = (W − Wᵀ)/2, where W says how often the row beats the column.
 
-        W is square, and holds shares or numbers out of 100. Its diagonal is ignored. Where an
-        entry is None or NaN, the opposite entry gives it.
+        Parameters
+        ----------
+        rates : array, nested lists or DataFrame
+            The square table W, in shares of 1, or out of 10 or 100. Its diagonal is ignored.
+            Where an entry is None or NaN, the opposite entry gives it.
+        name, labels
+            As for `Game`.
+        unmet : {None, "drop", "ratings"}
+            What to do about pairs with no entry either way, as for `load`.
 
+        Examples
+        --------
         >>> Game.from_win_rates([[None, 60], [None, None]]).payoffs[0].tolist()
         [[0.0, 10.0], [-10.0, 0.0]]
         """
@@ -176,28 +190,64 @@ class Game(NamedGame):
         table = with_labels_of(rates, as_array(rates, "the win rates"))
         if is_frame(rates) and table.values.dtype.kind in "iuf":
             check_no_summary(table.values.astype(np.float64), table.rows, table.columns)
-        table = advantages(table, _warn)
-        return cls.zero_sum(table.values, name=name, labels=_either(labels, table))
+        table = table.squared()
+        if names := _checked_labels(labels, table.values.shape):
+            table = Matrix(table.values, names[0], names[0])
+        return _warned(cls._of_meetings(rated_meetings(table), unmet, name, bool(table.rows)))
 
     @classmethod
     def from_matches(
-        cls, frame: Any, columns: Sequence[Any] | None = None, *, name: str | None = None
+        cls,
+        frame: Any,
+        columns: Sequence[Any] | None = None,
+        *,
+        name: str | None = None,
+        scores: Mapping[Any, Any] | str | None = None,
+        unmet: str | None = None,
     ) -> Self:
-        """The zero-sum game that a DataFrame of matches, one a row, estimates.
+        """The zero-sum game that a table of matches estimates.
 
-        `columns` names the two sides, then the result; a frame of three columns needs none. A
-        result is the winner's name, the winner's column, `tie` or `draw`, or the first side's
-        score (1, 0.5, 0, or `1-0`, `1/2-1/2`, `0-1`). A payoff is a player's share of the points
-        against another, less 1/2, and `stderr` holds its standard error.
+        Parameters
+        ----------
+        frame : DataFrame
+            One match a row. Matches with no result are left out, and counted in `notes`.
+        columns : sequence, optional
+            The winner and the loser; or the two sides and the result; or the two sides and their
+            points. A frame of just two sides and a result needs none.
+        name : str, optional
+            The game's name.
+        scores, unmet
+            As for `load`.
 
+        Returns
+        -------
+        Game
+            Each payoff is a player's share of the points against another, less 1/2, and `stderr`
+            holds its standard error. A tie is half a win.
+
+        Examples
+        --------
         >>> import pandas as pd
         >>> log = pd.DataFrame({"home": ["ash", "elm"], "away": ["elm", "ash"], "score": [1, 0.5]})
         >>> game = Game.from_matches(log, ["home", "away", "score"])
         >>> game.labels[0], game.payoffs[0].tolist()
         (('ash', 'elm'), [[0.0, 0.25], [-0.25, 0.0]])
         """
-        table, stderr = estimate(*count_frame(frame, columns), _warn)
-        return cls(table.values, -table.values, name=name, labels=table.labels, stderr=stderr)
+        meetings = frame_meetings(
+            frame, columns, None if scores is None else checked_scores(scores)
+        )
+        return _warned(cls._of_meetings(meetings, unmet, name))
+
+    @classmethod
+    def _of_meetings(
+        cls, meetings: Meetings, unmet: str | None, name: str | None, labelled: bool = True
+    ) -> Self:
+        table, stderr = payoff_table(meetings, unmet and one_of("unmet", unmet, CURES))
+        # Numbers are needed as labels once they no longer give a strategy's place.
+        labels = table.labels if labelled or table.rows != meetings.names else None
+        game = cls(table.values, -table.values, name=name, labels=labels, stderr=stderr)
+        game.notes = table.notes
+        return game
 
     @property
     def payoffs(self) -> Floats:
@@ -274,8 +324,10 @@ def _fractions_of(floats: Floats, fractions: Exacts | None) -> Exacts:
     return as_fractions(*as_integers(floats, None)) if fractions is None else fractions
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, ClassifyWarning, stacklevel=4)
+def _warned(game: _Game) -> _Game:
+    for note in game.notes:
+        warnings.warn(note, ClassifyWarning, stacklevel=3)
+    return game
 
 
 def _whose(player: int) -> str:

@@ -1,13 +1,11 @@
 """What a data set is made of: games, stacks of games, and games that could not be read."""
 
 from dataclasses import dataclass, replace
-from typing import Any
-
-from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.games.game import Game, Labels
 from classify.games.graphical import GraphicalGame
+from classify.games.numbers import Array
 from classify.games.shapes import check_shape
 
 
@@ -19,7 +17,7 @@ class Stack:
     the first game in its file or input. `labels` and `notes` are those of every game.
     """
 
-    payoffs: NDArray[Any]
+    payoffs: Array
     source: str | None = None
     position: int = 0
     names: tuple[str | None, ...] | None = None

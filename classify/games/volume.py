@@ -12,9 +12,9 @@ from classify.errors import InputError
 from classify.games.decomposition import strategic_part
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame, require_game
+from classify.games.learning import parse_regularizer
 from classify.games.numbers import Array, Exacts, Floats, as_fractions, exact, nearest_float
 from classify.games.region import Profile
-from classify.games.regularizers import parse_regularizer
 
 _SUM_SLACK = Fraction(1, 10**6)
 
@@ -181,4 +181,6 @@ def local_game(game: AnyGame, profile: Any) -> GraphicalGame:
     """
     pairs = _local_games(game, read_profile(require_game(game).shape, profile))
     edges = {(i, k): as_fractions(pair, denominator) for i, k, pair, denominator in pairs}
-    return GraphicalGame(edges, name=game.name)
+    local = GraphicalGame(edges, name=game.name)
+    local.notes = game.notes
+    return local

@@ -13,9 +13,9 @@ import numpy as np
 from classify.errors import InputError, OptionError, one_of, whole_number
 from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
 from classify.games.generators import Generated, check_correlation
+from classify.games.learning import ENTROPY, Regularizer, parse_regularizer
 from classify.games.numbers import SMALLEST, Floats, as_floats, number_text
 from classify.games.region import Delta, Region, parse_delta
-from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
 from classify.games.shapes import parse_shape, shape_text
 from classify.verdict.decisions import RULES
 from classify.verdict.problem import DEFAULT_BUDGET, Problem, Settings, problem_for

@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from classify.forecasting.experiments import plan_experiments
+from classify.games.learning import ENTROPY
 from classify.games.numbers import Floats
-from classify.games.regularizers import ENTROPY
 from classify.games.stack import Stack
 from classify.measure.ensembles import (
     BOTH,

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from classify.games.learning import ENTROPY
 from classify.games.numbers import Floats
-from classify.games.regularizers import ENTROPY
 from classify.measure.ensembles import CellLaw, Ensemble
 from classify.measure.moves import (
     CORNERS,

@@ -19,9 +19,9 @@ from classify.dynamics.run import player_number
 from classify.errors import OptionError
 from classify.games.decomposition import strategic_part
 from classify.games.graphical import AnyGame
+from classify.games.learning import parse_regularizer
 from classify.games.numbers import Floats
 from classify.games.region import Region, uniform_profile
-from classify.games.regularizers import parse_regularizer
 from classify.plots.figures import BLUE, ORANGE, drawing_on, finish, ink, line_width, marker_size
 from classify.plots.series import (
     checked_color,

@@ -8,8 +8,8 @@ import numpy as np
 from classify.errors import InputError
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.labelled import is_frame
 from classify.games.shapes import check_shape
-from classify.games.tables.matrix import is_frame
 
 _LONE = "say what it is with Game.zero_sum, Game.symmetric, Game.potential or Game.from_win_rates"
 

@@ -1,24 +1,31 @@
-"""Games in .npy and .npz files."""
+"""Games in .npy and .npz files, read a block at a time and never unpickled."""
 
+import io
 import lzma
+import shutil
+import tempfile
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from math import prod
 from pathlib import Path
+from typing import IO
+
+import numpy as np
 
 from classify.errors import InputError
 from classify.games.game import Game
-from classify.games.numbers import quoted
+from classify.games.labelled import Matrix
+from classify.games.numbers import Array, quoted
 from classify.games.shapes import check_shape
 from classify.games.stack import Stack
-from classify.games.tables.matrix import Matrix
-from classify.readers.matrices import Item, Matrices, paired, paired_games
-from classify.readers.npy import StoredArray
-from classify.readers.options import Request
-from classify.readers.text.files import at
+from classify.readers.kinds import Item, Matrices, Request, paired, paired_games
+from classify.readers.notation import at
 
+_HEADER_BYTES = 2**14
+_MAPPED_BYTES = 2**24
 ARCHIVE_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -30,6 +37,81 @@ ARCHIVE_ERRORS = (
 # 4 MB of float64.
 _STACK_PAYOFFS = 2**19
 _KEYS = "A and B (matrices or stacks), payoffs (one game) or games (a stack)"
+
+
+class StoredArray:
+    """An array whose header has been read from a stream of `size` bytes.
+
+    `np.load` cannot map a member of an archive, and a map of a whole file would hold on to every
+    page that was read. So an array in C order is read as a stream.
+    """
+
+    def __init__(self, stream: IO[bytes], size: int) -> None:
+        self._stream = stream
+        formats = np.lib.format
+        try:
+            # NumPy would read as long a header as the file claims.
+            head = io.BytesIO(stream.read(_HEADER_BYTES))
+            major, _ = formats.read_magic(head)
+            read = formats.read_array_header_1_0 if major == 1 else formats.read_array_header_2_0
+            self.shape, self._fortran, self._dtype = read(head)
+        except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError):
+            raise InputError("is not a NumPy array: its header cannot be read") from None
+        if self._dtype.hasobject:
+            raise InputError("holds pickled objects, which are never loaded; save numbers instead")
+        if self._dtype.kind not in "biuf":
+            raise InputError(f"holds values of type {self._dtype}, not real numbers")
+        if min(self.shape, default=0) < 1:
+            raise InputError(f"holds no payoffs: its shape is {self.shape}")
+        stream.seek(head.tell())
+        needed, held = prod(self.shape) * self._dtype.itemsize, size - stream.tell()
+        if held != needed:
+            raise InputError(
+                f"an array shaped {self.shape} needs {needed:,} bytes, but there are {held:,}"
+            )
+
+    def whole(self) -> Array:
+        flat = self._read(prod(self.shape))
+        return np.ascontiguousarray(flat.reshape(self.shape, order="F" if self._fortran else "C"))
+
+    def blocks(self, length: int) -> Iterator[Array]:
+        """The array in C-ordered pieces of `length` along its first axis."""
+        count, *rest = self.shape
+        if count <= length:
+            yield self.whole()
+        elif self._fortran:
+            yield from self._fortran_blocks(length)
+        else:
+            for start in range(0, count, length):
+                values = self._read(min(length, count - start) * prod(rest))
+                yield values.reshape(-1, *rest)
+
+    def _read(self, count: int) -> Array:
+        data = self._stream.read(count * self._dtype.itemsize)
+        if len(data) < count * self._dtype.itemsize:
+            raise InputError("the array is cut short")
+        return np.frombuffer(data, self._dtype).astype(self._dtype.newbyteorder("="), copy=False)
+
+    def _fortran_blocks(self, length: int) -> Iterator[Array]:
+        """Each game is spread over the whole array, so the blocks are cut from a memory map."""
+        with ExitStack() as files:
+            stream, offset = self._stream, self._stream.tell()
+            if isinstance(stream, zipfile.ZipExtFile):
+                stream, offset = files.enter_context(tempfile.TemporaryFile()), 0
+                shutil.copyfileobj(self._stream, stream)
+            count, entries = self.shape[0], prod(self.shape[1:])
+            step = max(8, _MAPPED_BYTES // (count * self._dtype.itemsize))
+            for start in range(0, count, length):
+                block = np.empty(
+                    (entries, min(length, count - start)), self._dtype.newbyteorder("=")
+                )
+                for first in range(0, entries, step):
+                    # A fresh map lets go of the pages that the last one touched.
+                    mapped = np.memmap(stream, self._dtype, "r", offset, (entries, count))
+                    block[first : first + step] = mapped[
+                        first : first + step, start : start + length
+                    ]
+                yield np.ascontiguousarray(block.reshape(*self.shape[:0:-1], -1).T)
 
 
 def games_a_stack(shape: Sequence[int]) -> int:
@@ -105,9 +187,10 @@ def _by_shape(array: StoredArray, request: Request) -> Iterator[Item]:
         )
     if could_be_game(shape):
         if len(shape) == 3 and request.matrix_expected:
-            request.warn(
-                f"read the array shaped {shape} as A and B of one game. For two lone matrices, "
-                "save it in an .npz file under the key A"
+            raise InputError(
+                f"an array shaped {shape} could be A and B of one game, or two lone matrices. For "
+                "one game, leave out --as and --with. For two matrices, save it in an .npz file "
+                "under the key A"
             )
         return _game(array)
     if len(shape) in (2, 3):
@@ -163,3 +246,13 @@ def _pair(first: StoredArray, second: StoredArray) -> Iterator[Item]:
     else:
         for blocks in zip(first.blocks(length), second.blocks(length), strict=True):
             yield from paired_games(*blocks)
+
+
+def games_in_array(stream: IO[bytes], archived: bool, size: int) -> int:
+    """How many games an array, or an archive's largest, is likely to hold."""
+    if archived:
+        archive = zipfile.ZipFile(stream)
+        largest = max(archive.infolist(), key=lambda member: member.file_size)
+        stream, size = archive.open(largest), largest.file_size
+    shape = StoredArray(stream, size).shape
+    return 1 if len(shape) < 3 or could_be_game(shape) else int(shape[0])

@@ -3,17 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from classify.errors import OptionError
 from classify.files import PathLike
-from classify.readers.json_games import GAME_KEYS
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON_LINES = (".jsonl", ".ndjson")
-_TEXTS = (".nfg", ".gam", ".game", ".json", ".csv", ".tsv", ".txt")
-_SUFFIXES = frozenset({*_TEXTS, *JSON_LINES, *WORKBOOKS, ".npy", ".npz", ".parquet"})
+GAME_KEYS = frozenset({"payoffs", "a", "b", "cells", "edges"})
 
 _PARTITION = re.compile(r"[^=]+=.*")
 _PART = re.compile(r"part[-._]?\d.*\.parquet")
@@ -23,7 +19,9 @@ _ANSWERS = {"verdict", "outlook"}
 _KEY = re.compile(r'"(\w+)"\s*:')
 
 
-def find_files(paths: Iterable[PathLike]) -> tuple[list[Path], list[tuple[Path, str]]]:
+def search(
+    paths: Iterable[PathLike], suffixes: Container[str]
+) -> tuple[list[Path], list[tuple[Path, str]]]:
     """The files to read, in order, and those skipped in folders, each with the reason.
 
     A file that is named is always read. Folders are searched to any depth, in sorted order,
@@ -37,7 +35,7 @@ def find_files(paths: Iterable[PathLike]) -> tuple[list[Path], list[tuple[Path, 
         if not (path := Path(given)).is_dir() or _is_one_table(path):
             files.append(path)
             continue
-        for found, reason in _walk(path, set()):
+        for found, reason in _walk(path, suffixes, set()):
             if reason is None:
                 files.append(found)
             else:
@@ -45,7 +43,9 @@ def find_files(paths: Iterable[PathLike]) -> tuple[list[Path], list[tuple[Path, 
     return files, skipped
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, str | None]]:
+def _walk(
+    folder: Path, suffixes: Container[str], visited: set[Path]
+) -> Iterator[tuple[Path, str | None]]:
     if folder.resolve() in visited:
         yield folder, "a link to a folder that was already read"
         return
@@ -60,11 +60,11 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, str | None]]
         if path.name.startswith((".", "~$", "__MACOSX", "__pycache__")):
             continue
         if not os.path.isdir(path):
-            yield path, _reason_to_skip(path)
+            yield path, _reason_to_skip(path, suffixes)
         elif _is_one_table(path):
-            yield path, _reason_to_skip(parts_of(path)[0])
+            yield path, _reason_to_skip(parts_of(path)[0], suffixes)
         else:
-            yield from _walk(path, visited)
+            yield from _walk(path, suffixes, visited)
 
 
 def _is_one_table(folder: Path) -> bool:
@@ -95,15 +95,15 @@ def parts_of(path: Path) -> list[Path]:
     return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
 
 
-def _reason_to_skip(path: Path) -> str | None:
+def _reason_to_skip(path: Path, suffixes: Container[str]) -> str | None:
     suffix = path.suffix.lower()
     if _NOTES.match(path.name) and suffix in ("", ".txt", ".md", ".rst"):
         return "notes, not a game"
     if suffix in _PICTURES:
         return "a picture"
-    if suffix == ".log":
+    if suffix in (".log", ".pgn"):
         return "a log; to read it as matches, name it"
-    if suffix not in _SUFFIXES:
+    if suffix not in suffixes:
         return "not a game format"
     if os.path.exists(path) and not os.path.isfile(path):
         return "not a regular file"

@@ -1,4 +1,4 @@
-"""Games in JSON and JSON Lines."""
+"""Games, and tables of records, in JSON and JSON Lines."""
 
 import json
 import re
@@ -6,28 +6,29 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.games.game import Game
 from classify.games.graphical import GraphicalGame
-from classify.games.numbers import quoted
+from classify.games.labelled import Matrix
+from classify.games.numbers import Array, quoted
 from classify.games.shapes import MAX_PLAYERS, check_shape
 from classify.games.stack import Stack, Unreadable
-from classify.games.tables.matrix import Matrix
 from classify.readers.adapters import possible_layouts
-from classify.readers.matrices import Item
-from classify.readers.options import Request
-from classify.readers.text.files import TextFile, at
-from classify.readers.text.payoffs import SHORT_DECIMAL, read_word
+from classify.readers.folders import GAME_KEYS
+from classify.readers.kinds import RESULT_TABLES, Item, Request
+from classify.readers.notation import SHORT_DECIMAL, at, read_word
+from classify.readers.records import read_objects
+from classify.readers.text_tables import TextFile
 
-GAME_KEYS = frozenset({"payoffs", "a", "b", "cells", "edges"})
 _EXPECTED = 'a game is an object with "payoffs", or "A" and "B", or "cells", or "edges"'
 _STACK_PAYOFFS = 2**16
 _BLANKS = re.compile(r"\s*")
+_INDENTED = re.compile(r"\s*+[\[{] *\n")
+_GAME_TABLE = re.compile(rf'"({"|".join(GAME_KEYS)})"\s*:\s*\[', re.IGNORECASE)
 
 # A game of plain floats, to be stacked with its neighbours: its name and payoffs.
-_PlainGame = tuple[str | None, NDArray[Any]]
+_PlainGame = tuple[str | None, Array]
 
 
 class _Object(dict[str, Any]):
@@ -60,47 +61,92 @@ _DECODER = json.JSONDecoder(
     parse_constant=str,
     object_pairs_hook=_Object,
 )
+_AS_TEXT = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
-def read_json(text: str, request: Request) -> Iterator[Item]:
-    return _stacked(_items(text, request))
+def read_json(file: TextFile, request: Request) -> Iterator[Item]:
+    if _holds_records(file.head, request):
+        records = _records(file.read())
+        return read_objects(lambda: iter(records), request)
+    return _stacked(_items(file.read(), request))
 
 
 def read_json_lines(file: TextFile, request: Request) -> Iterator[Item]:
-    return _stacked(_line_items(file, request))
+    if _INDENTED.match(file.head):
+        return read_json(file, request)
+    if not _holds_records(file.head, request):
+        return _stacked(_line_items(file, request))
+    return read_objects(
+        lambda: (each for number, line in _lines(file) for each in _records(line, number)), request
+    )
+
+
+def _holds_records(head: str, request: Request) -> bool:
+    """Whether the objects are the lines of a table, such as matches, and not games."""
+    if not (key := re.search(r'\{\s*("[^"]*")', head)) or _GAME_TABLE.search(head):
+        return False
+    said = request.options.columns or request.kind == "matches"
+    return bool(said) or (head.count(key[1]) > 1 and not re.search(r"\[\s*\[", head))
+
+
+def _records(text: str, line: int | None = None) -> list[Any]:
+    """The objects in the text: by themselves, in a list, or in the one list of a wrapper."""
+    records = list(_values(text, _AS_TEXT, line))
+    if len(records) == 1 and isinstance(records[0], dict) and not line:
+        lists = [each for each in records[0].values() if _lists_objects(each)]
+        records = lists if len(lists) == 1 else records
+    records = [
+        each for value in records for each in (value if isinstance(value, list) else [value])
+    ]
+    for stray in (each for each in records if not isinstance(each, dict)):
+        place = f"line {line}: " if line else ""
+        raise InputError(
+            f"{place}a record is an object, with a key a column; found {quoted(stray)}"
+        )
+    return records
+
+
+def _lists_objects(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(each, dict) for each in value)
+
+
+def _lines(file: TextFile) -> Iterator[tuple[int, str]]:
+    lines = (line for text in file.pieces() for line in text.removesuffix("\n").split("\n"))
+    return enumerate(lines, 1)
 
 
 def _line_items(file: TextFile, request: Request) -> Iterator[Item | _PlainGame]:
-    lines = (line for text in file.pieces() for line in text.removesuffix("\n").split("\n"))
-    for number, line in enumerate(lines, 1):
+    for number, line in _lines(file):
         try:
             yield from _items(line, request, number)
         except InputError as error:
             yield Unreadable(str(error))
 
 
-def _items(text: str, request: Request, line: int | None = None) -> Iterator[Item | _PlainGame]:
-    """The games in one or more JSON values. `line` is the text's line in a JSON Lines file."""
-    end, count = 0, 0
+def _values(text: str, decoder: json.JSONDecoder, line: int | None) -> Iterator[Any]:
+    """One or more JSON values. `line` is the text's line in a JSON Lines file."""
+    end = 0
     while (blanks := _BLANKS.match(text, end)) and blanks.end() < len(text):
         try:
-            value, end = _DECODER.raw_decode(text, blanks.end())
+            value, end = decoder.raw_decode(text, blanks.end())
         except json.JSONDecodeError as error:
             place = f"line {line or error.lineno}, column {error.colno}"
             raise InputError(f"{place}: not valid JSON ({error.msg})") from None
         except RecursionError:
             raise InputError(f"line {line or 1}: the lists are nested too deeply") from None
+        yield value
+
+
+def _items(text: str, request: Request, line: int | None = None) -> Iterator[Item | _PlainGame]:
+    count = 0
+    for value in _values(text, _DECODER, line):
         if isinstance(value, dict) and isinstance(value.get("games"), list):
             value = value["games"]
-        listed = isinstance(value, list) and (not value or dict in {_kind(each) for each in value})
+        listed = value == [] or _lists_objects(value)
         for record in value if listed else [value]:
             place = f"line {line}: " if line else f"game {count}: " if listed or count else ""
             yield _item(record, place, request)
             count += 1
-
-
-def _kind(value: object) -> type:
-    return dict if isinstance(value, dict) else type(value)
 
 
 def _item(record: Any, place: str, request: Request) -> Item | _PlainGame:
@@ -122,9 +168,9 @@ def _game(record: Any, name: str | None, request: Request) -> Item | _PlainGame:
         record = _Object([("payoffs", record)])
         by_player, by_cell, _ = possible_layouts(record["payoffs"])
         if by_player and by_cell:
-            request.warn(
-                'read a bare list as one table a player. Put it under the key "payoffs" to say '
-                'so, or under "cells" if each cell holds one payoff a player'
+            raise InputError(
+                "this bare list may hold one table a player, or cells of one payoff a player. Say "
+                'which: put it in an object, under the key "payoffs" or the key "cells"'
             )
     if not isinstance(record, _Object):
         raise InputError(f"{_EXPECTED}; found {quoted(record)}")
@@ -133,7 +179,7 @@ def _game(record: Any, name: str | None, request: Request) -> Item | _PlainGame:
     if keys == {"edges"}:
         return GraphicalGame(_edges(record["edges"]), name=name)
     if keys == {"a"} or (keys == {"payoffs"} and _depth(record["payoffs"]) == 2):
-        table = _table(record[keys.pop()], "the matrix", gaps=request.kind == "win-rates")
+        table = _table(record[keys.pop()], "the matrix", gaps=request.kind in RESULT_TABLES)
         return _matrix(table, _labels(record), name)
     if keys == {"cells"}:
         cells = _table(record["cells"], "the cells")
@@ -147,7 +193,7 @@ def _game(record: Any, name: str | None, request: Request) -> Item | _PlainGame:
     return Game(*tables, name=name, labels=labels)
 
 
-def _matrix(values: NDArray[Any], labels: list[list[str]] | None, name: str | None) -> Matrix:
+def _matrix(values: Array, labels: list[list[str]] | None, name: str | None) -> Matrix:
     if labels is None:
         return Matrix(values, name=name)
     if values.ndim != 2 or tuple(map(len, labels)) != values.shape:
@@ -155,7 +201,7 @@ def _matrix(values: NDArray[Any], labels: list[list[str]] | None, name: str | No
     return Matrix(values, tuple(labels[0]), tuple(labels[1]), name)
 
 
-def _tables(record: _Object) -> list[NDArray[Any]]:
+def _tables(record: _Object) -> list[Array]:
     keys = {key for key in GAME_KEYS if record.get(key) is not None}
     if not keys and "proofs" in record:
         raise InputError("this is a certificate, not a game: check it with verify")
@@ -176,7 +222,7 @@ def _depth(value: Any) -> int:
     return depth
 
 
-def _table(value: Any, what: str, gaps: bool = False) -> NDArray[Any]:
+def _table(value: Any, what: str, gaps: bool = False) -> Array:
     """Nested lists as floats if they hold only plain numbers, otherwise as objects.
 
     With `gaps`, an entry may be null.

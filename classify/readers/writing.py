@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from classify.errors import OptionError, whole_number
-from classify.files import PathLike, atomic
+from classify.files import GAMES, GENERATED_MARK, PathLike
 from classify.games.generators import Generated
 from classify.games.numbers import Floats
 from classify.readers.arrays import could_be_game, games_a_stack
@@ -38,7 +38,10 @@ def write_generated(
             yield (stack := games.payoffs(start, start + step))
             advance(len(stack))
 
-    with atomic(path) as draft, draft.open("wb") as stream:
+    # These two formats have no room for the mark, and so may replace only an identical file.
+    if suffix not in (".npy", ".csv"):
+        GAMES.check(path)
+    with GAMES.writing(path) as draft, draft.open("wb") as stream:
         _WRITERS[suffix](stream, shape, stacks())
 
 
@@ -55,14 +58,17 @@ def _write_npz(stream: IO[bytes], shape: _Shape, stacks: Iterable[Floats]) -> No
         zipfile.ZipFile(stream, "w") as archive,
         archive.open(zipfile.ZipInfo("games.npy"), "w", force_zip64=True) as member,
     ):
+        archive.comment = GENERATED_MARK.encode()
         _write_npy(member, shape, stacks)
 
 
 def _records(stacks: Iterable[Floats]) -> Iterator[bytes]:
+    mark = {"note": GENERATED_MARK}
     for stack in stacks:
         whole = (stack == np.rint(stack)).all()
         for payoffs in stack.astype(np.int64) if whole else stack:
-            yield json.dumps({"payoffs": payoffs.tolist()}).encode()
+            yield json.dumps({**mark, "payoffs": payoffs.tolist()}).encode()
+            mark = {}
 
 
 def _write_json_lines(stream: IO[bytes], _: _Shape, stacks: Iterable[Floats]) -> None:
@@ -109,6 +115,7 @@ def _write_parquet(stream: IO[bytes], _: _Shape, stacks: Iterable[Floats]) -> No
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
+        writer.add_key_value_metadata({"note": GENERATED_MARK})
 
 
 _WRITERS: dict[str, _Writer] = {

@@ -17,9 +17,8 @@ from classify.certificates.checker.shadowing_proofs import (
 )
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
-from classify.games.learning import Learning
+from classify.games.learning import ENTROPY, Learning
 from classify.games.numbers import Array, Floats, float_below, number_text, shortest_decimal
-from classify.games.regularizers import ENTROPY
 from classify.shadowing.loops import (
     PRECISE,
     OutOfBudget,

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from classify.caching import cached_property
 from classify.errors import one_of, whole_number
+from classify.games.learning import ENTROPY, Regularizer, parse_regularizer
 from classify.games.region import Delta, Region, parse_delta
-from classify.games.regularizers import ENTROPY, Regularizer, parse_regularizer
 
 DEFAULT_BUDGET = 10_000
 # The ways to solve Eqn. (8).

@@ -15,7 +15,7 @@ from classify.batch.input.parts import START, GeneratedRange, game_count
 from classify.batch.input.sources import source_for
 from classify.batch.questions.verdicts import VerdictQuestion
 from classify.games.stack import Stack
-from classify.readers.counting import likely_games
+from classify.readers.loading import likely_games
 from classify.verdict.problem import check_settings
 
 

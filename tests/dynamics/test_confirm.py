@@ -10,8 +10,8 @@ import classify
 from classify import Game, GraphicalGame, Verdict, certify, confirm
 from classify.dynamics import recording
 from classify.dynamics.probes import Claim, VolumeMeter
+from classify.games.learning import parse_regularizer
 from classify.games.region import Region
-from classify.games.regularizers import parse_regularizer
 
 REGULARIZERS = ["entropy", "euclidean", "log-barrier", "tsallis", "tsallis:0.9"]
 OPPOSITE = {Verdict.MWU_CHAOTIC: Verdict.OMWU_CHAOTIC, Verdict.OMWU_CHAOTIC: Verdict.MWU_CHAOTIC}

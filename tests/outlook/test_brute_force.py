@@ -9,8 +9,7 @@ import outlook_oracle as oracle
 import pytest
 
 from classify import Game, GraphicalGame, certify, verify
-from classify.games.learning import Learning
-from classify.games.regularizers import parse_regularizer
+from classify.games.learning import Learning, parse_regularizer
 from classify.outlook.cases import as_survivors
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.one_game import prove_outlook

@@ -10,8 +10,7 @@ import pytest
 import classify
 from classify import Game, GraphicalGame, verify
 from classify.errors import OptionError
-from classify.games.learning import RULE_NAMES, Learning
-from classify.games.regularizers import parse_regularizer
+from classify.games.learning import RULE_NAMES, Learning, parse_regularizer
 from classify.outlook.many_games import prove_outlooks
 from classify.outlook.one_game import core, prove_outlook
 from classify.outlook.outlooks import CONVERGES, NEVER_CONVERGES, UNPROVEN

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from classify import Game, simulate
-from classify.games.learning import RULE_NAMES, Learning
-from classify.games.regularizers import parse_regularizer
+from classify.games.learning import RULE_NAMES, Learning, parse_regularizer
 from classify.outlook.one_game import prove_outlook
 
 STEP = 0.1

@@ -13,13 +13,7 @@ from formats_support import FLOATS, A, B, exactly, heard, payoffs, saved
 
 from classify import ClassifyWarning, Game, InputError, OptionError, generate, load
 from classify.games.stack import Stack, Unreadable
-from classify.readers import arrays, npy
-from classify.readers.folders import find_files
-from classify.readers.long import arrow
-from classify.readers.long import files as long_files
-from classify.readers.long import games as long_games
-from classify.readers.reading import read_entries
-from classify.readers.text import files as text
+from classify.readers.loading import find_files, read_entries
 from classify.readers.writing import write_generated
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -29,32 +23,22 @@ LONG = "game,s1,s2,u1,u2\npd,C,l,1.5,2\npd,C,r,3,1/3\npd,Dé,l,5,6\npd,Dé,r,7,-
 LONG_GAME = Game([[1.5, 3], [5, 7]], [[2, "1/3"], [6, -8]])
 
 
-@pytest.fixture
-def small_batches(monkeypatch):
-    """Puts the seams between batches inside small files."""
-    monkeypatch.setattr(arrays, "_STACK_PAYOFFS", 100)
-    monkeypatch.setattr(npy, "_MAPPED_BYTES", 2000)
-    monkeypatch.setattr(text, "_PIECE_CHARACTERS", 1500)
-    monkeypatch.setattr(long_files, "_SMALL_BYTES", 0)
-    monkeypatch.setattr(arrow, "_BATCH_LINES", 31)
-    monkeypatch.setattr(long_games, "_STACK_LINES", 50)
+@pytest.fixture(params=[0, 2**19], ids=["small", "large"])
+def long_file(request, tmp_path):
+    """Saves a long table. Large files take another parser, and blank lines make one large."""
+    return lambda content: saved(tmp_path, "g.csv", content + "\n" * request.param)
 
 
-@pytest.fixture(params=[0, 10**6], ids=["streamed", "whole"])
-def either_way(request, monkeypatch):
-    monkeypatch.setattr(long_files, "_SMALL_BYTES", request.param)
-
-
-@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, lambda x: x.astype(">f8")])
-def test_stacks_of_arrays(tmp_path, small_batches, layout):
-    np.save(tmp_path / "bare.npy", layout(GAMES))
-    for save in (np.savez, np.savez_compressed):
-        save(tmp_path / f"{save.__name__}_games.npz", games=layout(GAMES), seed=1)
-        save(tmp_path / f"{save.__name__}_ab.npz", B=layout(GAMES[:, 1]), A=layout(GAMES[:, 0]))
+@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, lambda x: x.astype(">f4")])
+def test_stacks_of_arrays(tmp_path, layout):
+    games = np.arange(9 * 2 * 300 * 200).reshape(9, 2, 300, 200) % 251
+    np.save(tmp_path / "bare.npy", layout(games))
+    np.savez(tmp_path / "games.npz", games=layout(games), seed=1)
+    np.savez_compressed(tmp_path / "ab.npz", B=layout(games[:, 1]), A=layout(games[:, 0]))
     for path in tmp_path.iterdir():
         stacks = list(read_entries(path))
-        assert [stack.position for stack in stacks] == list(range(0, 23, 4))
-        assert np.array_equal(np.concatenate([stack.payoffs for stack in stacks]), GAMES)
+        assert [stack.position for stack in stacks] == [0, 4, 8]
+        assert np.array_equal(np.concatenate([stack.payoffs for stack in stacks]), games)
 
 
 def test_single_arrays(tmp_path):
@@ -62,7 +46,7 @@ def test_single_arrays(tmp_path):
     np.savez(tmp_path / "payoffs.npz", payoffs=np.asfortranarray(FLOATS))
     np.savez(tmp_path / "ab.npz", A=FLOATS[0], B=FLOATS[1].astype(np.float32))
     assert load(tmp_path) == [Game(A, B)] * 3
-    with pytest.warns(ClassifyWarning, match="as A and B of one game"):
+    with pytest.raises(InputError, match="one game, or two lone matrices"):
         load(tmp_path / "bare.npy", "zero-sum")
 
 
@@ -76,7 +60,7 @@ def test_dtypes_keep_their_numbers(tmp_path):
     assert payoffs(load(path)[1]) == exactly([[["0.1"] * 2], [[2**64 - 1] * 2]])
 
 
-def test_stacks_of_lone_matrices(tmp_path, small_batches):
+def test_stacks_of_lone_matrices(tmp_path):
     first, second = GAMES[:, 0, :, :3], GAMES[:, 1, :, :3]
     np.save(a := tmp_path / "a.npy", first)
     np.save(b := tmp_path / "b.npy", second)
@@ -103,7 +87,7 @@ def test_array_refusals(tmp_path, content, message):
         load(tmp_path / "g.npz")
 
 
-def test_a_damaged_archive_is_noticed(tmp_path, small_batches):
+def test_a_damaged_archive_is_noticed(tmp_path):
     np.savez(path := tmp_path / "g.npz", games=GAMES)
     content = bytearray(path.read_bytes())
     content[1000] ^= 1
@@ -140,8 +124,8 @@ def test_arrays_stream_in_bounded_memory(tmp_path, save):
         LONG + ",,,,\nSource: our lab,,,,\n",
     ],
 )
-def test_long_tables_as_people_save_them(tmp_path, either_way, content):
-    (game,) = load(saved(tmp_path, "g.csv", content))
+def test_long_tables_as_people_save_them(long_file, content):
+    (game,) = load(long_file(content))
     assert (game, game.name, game.labels) == (LONG_GAME, "pd", (("C", "Dé"), ("l", "r")))
 
 
@@ -156,24 +140,29 @@ def test_long_tables_as_people_save_them(tmp_path, either_way, content):
         (LONG.replace("u2", "v"), "u2 is missing"),
     ],
 )
-def test_long_table_refusals(tmp_path, either_way, content, message):
+def test_long_table_refusals(long_file, content, message):
     with pytest.raises(InputError, match=message):
-        load(saved(tmp_path, "g.csv", content))
+        load(long_file(content))
 
 
-def test_one_bad_game_of_a_long_table_stops_no_other(tmp_path, either_way):
+def test_one_bad_game_of_a_long_table_stops_no_other(long_file):
     lines = LONG.partition("\n")[2]
     content = LONG + lines.replace("pd", "007").replace("7,-8", ",") + lines.replace("pd", "PD")
     content += lines.replace("pd", "last")
-    (first, bad, *others), warnings = heard(saved(tmp_path, "g.csv", content))
+    (first, bad, *others), warnings = heard(long_file(content))
     assert [first, *others] == [LONG_GAME] * 3 and others[1].position == 3
     assert isinstance(bad, Unreadable) and (bad.name, bad.position) == ("007", 1)
-    assert "read 'pd' and 'PD' as two games" in warnings[0]
+    assert not warnings
+
+
+def test_a_slip_in_a_name_does_not_part_a_game(long_file):
+    with pytest.raises(InputError, match="'pd' and 'PD' may be two games, or two parts of one"):
+        load(long_file(LONG.replace("pd,Dé", "PD,Dé")))
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 @pytest.mark.parametrize("shuffled", [False, True])
-def test_long_tables_of_mixed_shapes_across_batches(tmp_path, small_batches, suffix, shuffled):
+def test_long_tables_of_mixed_shapes_across_batches(tmp_path, suffix, shuffled):
     draw, games, lines = np.random.default_rng(1), {}, []
     for index in draw.permutation(40):
         games[name := f'a "{index}",\nb'] = draw.normal(size=(3, 2, 1 + index // 15, 3))
@@ -183,27 +172,34 @@ def test_long_tables_of_mixed_shapes_across_batches(tmp_path, small_batches, suf
         random.Random(0).shuffle(lines)
     frame = pd.DataFrame(lines, columns=["game", "s1", "s2", "s3", "u1", "u2", "u3"])
     path = tmp_path / f"g{suffix}"
-    frame.to_csv(path) if suffix == ".csv" else frame.to_parquet(path)
+    if suffix == ".csv":
+        frame.assign(filler="x" * 20_000).to_csv(path)
+    else:
+        path.mkdir()
+        for start in range(0, len(frame), 31):
+            frame[start : start + 31].to_parquet(path / f"part-{start}.parquet")
     found = load(path)
     assert [game.name for game in found] == list(frame.game.unique())
     assert all(game == Game(*games[game.name]) for game in found)
     assert any(isinstance(each, Stack) for each in read_entries(path))
 
 
-def test_long_tables_are_exact(tmp_path, either_way):
+def test_long_tables_are_exact(tmp_path, long_file):
     words = ["0.10000000000000001", "9007199254740993", "0.1", "1e-170"]
     lines = "".join(f"{index},1,1,{word},0\n" for index, word in enumerate(words))
-    games = load(saved(tmp_path, "g.csv", "game,s1,s2,u1,u2\n" + lines))
+    games = load(long_file("game,s1,s2,u1,u2\n" + lines))
     assert [payoffs(game)[0][0][0] for game in games] == exactly(words)
     columns = {"s1": [1], "s2": [1], "u1": np.float32([0.1]), "u2": [2**53 + 1]}
     pd.DataFrame(columns).to_parquet(tmp_path / "g.parquet")
     assert payoffs(load(tmp_path / "g.parquet")[0]) == exactly([[["0.1"]], [[2**53 + 1]]])
 
 
-def test_decimal_commas_hold_to_the_end_of_a_long_table(tmp_path, small_batches):
+def test_decimal_commas_hold_to_the_end_of_a_long_table(tmp_path):
     words = ["0,5", *["7"] * 500, "1.200"]
-    lines = "".join(f"{index}\t1\t1\t{word}\t0\n" for index, word in enumerate(words))
-    games = load(saved(tmp_path, "g.tsv", "game\ts1\ts2\tu1\tu2\n" + lines))
+    lines = "".join(
+        f"{index}\t1\t1\t{word}\t0\t{'x' * 10_000}\n" for index, word in enumerate(words)
+    )
+    games = load(saved(tmp_path, "g.tsv", "game\ts1\ts2\tu1\tu2\tfiller\n" + lines))
     assert [game.payoffs[0, 0, 0] for game in games] == [0.5, *[7] * 500, 1200]
 
 
@@ -243,11 +239,24 @@ def test_a_small_game_imports_nothing_heavy(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".npz", ".npy", ".json", ".jsonl", ".csv", ".parquet"])
-def test_generated_games_read_back_exactly(tmp_path, small_batches, suffix):
+def test_generated_games_read_back_exactly(tmp_path, suffix):
     for kind, shape in [("gaussian", (2, 3)), ("integer", (4, 1)), ("potential", (2, 3, 2))]:
-        games, path = generate(kind, shape, count=30, seed=3), tmp_path / f"g{suffix}"
+        games, path = generate(kind, shape, count=30, seed=3), tmp_path / f"{kind}{suffix}"
         write_generated(games, path)
         assert load(path) == list(games)
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".npy", ".json", ".jsonl", ".csv", ".parquet"])
+def test_generated_games_never_replace_a_users_file(tmp_path, suffix):
+    own, games = saved(tmp_path, f"own{suffix}", LONG), generate("gaussian", (2, 3), count=5)
+    with pytest.raises(OptionError, match="it exists"):
+        write_generated(games, own)
+    assert own.read_bytes() == LONG.encode()
+    write_generated(games, path := tmp_path / f"g{suffix}")
+    if suffix not in (".npy", ".csv"):
+        games = generate("uniform", (3, 2), count=6)
+    write_generated(games, path)
+    assert load(path) == list(games)
 
 
 def test_the_generate_command(tmp_path):

@@ -9,16 +9,15 @@ import zipfile
 
 import numpy as np
 import pytest
-from formats.test_datasets import LONG
-from formats.test_grids import SAVED
-from formats.test_text import SAMPLES
-from formats.test_workbooks import WORKBOOKS, sheet_of, workbook
 from formats_support import FLOATS, exactly, heard, payoffs, saved
+from readers.test_datasets import LONG
+from readers.test_grids import SAVED
+from readers.test_text import SAMPLES
+from readers.test_workbooks import WORKBOOKS, sheet_of, workbook
 
 from classify import generate
 from classify.games.stack import Stack, Unreadable
-from classify.readers.long import files as long_files
-from classify.readers.options import KINDS
+from classify.readers.kinds import KINDS
 from classify.readers.writing import write_generated
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "100"))
@@ -62,6 +61,10 @@ TEXTS = {
     "long.csv": LONG,
     "log.csv": "white,black,result\nash,elm,1-0\nelm,oak,1/2\noak,ash,0\n",
     "rates.csv": ",ash,elm,oak,Notes\nash,*,60%,30%,new\nelm,,*,55%\noak,,,*\n",
+    "counts.csv": ",ash,elm,oak\nash,-,14-6,3-9-4\nelm,6-14,-,2-1\noak,9-3-4,1-2,-\n",
+    "counted.csv": ",ash,elm\nash,,60% (120)\nelm,40% (120),\n",
+    "log.json": '[{"a": "ash", "b": "elm", "score": "2-1"}, {"a": "elm", "b": "ash"}]',
+    "log.pgn": '[White "ash"]\n[Black "elm"]\n[Result "1-0"]\n\n1. e4 {a note} e5 1-0\n',
     "triangle.csv": ",0.6,0.3\n,,0.55\n,,\n",
     "pairs.csv": ',L,R\nU,"3, 3",(0, 5)\nD,"5, 0","1, 1"\n',
     "league.txt": "  a b c\na - 1 2\nb -1 - 3\nc -2 -3 -\n",
@@ -89,21 +92,22 @@ def test_damaged_workbooks(tmp_path, name):
     check_damage(tmp_path, name, (WORKBOOKS / name).read_bytes())
 
 
-def test_streamed_and_whole_long_tables_agree(tmp_path, monkeypatch):
-    def outcome(path, small):
-        monkeypatch.setattr(long_files, "_SMALL_BYTES", small)
+def test_large_and_small_long_tables_agree(tmp_path):
+    def outcome(content):
         found = []
-        for entry in heard(path)[0]:
+        for entry in heard(saved(tmp_path, "g.csv", content), encoding="utf-8")[0]:
             for each in map(entry.game, range(len(entry))) if isinstance(entry, Stack) else [entry]:
                 found.append((each.name, None if isinstance(each, Unreadable) else payoffs(each)))
         return found
 
     draw = random.Random(0)
-    numbered = "a,1,0,1,2.5\na,2,0,3,4\nb,1,2,0.5,6\nb,1,1,7,1e-3\n"
-    for _ in range(3 * ROUNDS):
-        content = mutated((LONG + numbered).encode(), draw)
-        path = saved(tmp_path, "g.csv", content)
-        assert outcome(path, 0) == outcome(path, 10**6), content
+    header, _, lines = (LONG + "a,1,0,1,2.5\na,2,0,3,4\nb,1,2,0.5,6\n").encode().partition(b"\n")
+    for _ in range(ROUNDS):
+        damaged = mutated(lines, draw)
+        small, large = (b"\nz,%d,1,1,1%s" % (n, b" " * n) for n in (1, 10**5))
+        assert outcome(header + small * 6 + b"\n" + damaged) == outcome(
+            header + large * 6 + b"\n" + damaged
+        ), damaged
 
 
 def random_table(draw):
@@ -139,6 +143,8 @@ def random_table(draw):
     plain = min(height, width) > 1 and (all(worded) or not (side or top)) and places != 3
     # A label that the other player lacks, among shared ones, marks a summary.
     plain &= not (side and top and side[0] == top[0] == "up" and height != width)
+    # A blank line in the middle may part A from B.
+    plain &= not (height == 4 and lines[-3:-2] == [""])
     return values, "\n".join(lines), plain and delimiter != " "
 
 
@@ -146,13 +152,15 @@ def test_a_random_table_is_read_rightly_or_doubted(tmp_path):
     draw, wrong, refused = random.Random(0), [], []
     for _ in range(15 * ROUNDS):
         values, content, plain = random_table(draw)
-        (entry,), warnings = heard(saved(tmp_path, "g.csv", content), "potential")
+        (entry,), _ = heard(saved(tmp_path, "g.csv", content), "potential")
         right = not isinstance(entry, Unreadable) and payoffs(entry)[0] == exactly(values)
-        if not right and not warnings and not isinstance(entry, Unreadable):
+        # Nobody means a game in which a player has one strategy.
+        if not right and not isinstance(entry, Unreadable) and min(np.shape(values)) > 1:
             wrong.append(content)
         if plain and not right:
             refused.append(content)
-    assert (wrong, refused) == ([], [])
+    assert wrong == []
+    assert refused == []
 
 
 def npy_header(shape):
@@ -192,7 +200,7 @@ HOSTILE = {
 }
 CAPPED = """
 import resource, sys
-from classify.readers.reading import read_entries
+from classify.readers.loading import read_entries
 resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 for path in sys.argv[1:]:

@@ -133,6 +133,19 @@ def test_labels_that_look_like_values(tmp_path, labels):
         ('"1, 2",3\n"4, 5","6, 7"', "line 1, column 2: expected two payoffs"),
         (",a,b,c\na,,1,2\nb,0,,3\nc,-1,0,", "do not all sum to one constant"),
         ("1," * 5000 + "1\n", "the limit is 5,000"),
+        ("price,L,R\n10,1,2\n25,7,3\n60,0,4", "first column.* may be labels or payoffs"),
+        ("seed,L,R\n71,1,2\n25,7,3", "first column.* may be labels or payoffs"),
+        ("0,1\n0.5,0.7\n0.2,0.1", "first row.* may be labels or payoffs"),
+        ("0,1,2\n1,5,6\n2,7,4", "may be labels or payoffs"),
+        ("bid,L,R\nU,x,y\nD,5,1", "If line 1 is a title"),
+        ("3,000,2,500", "'000' may be a payoff, or the end of a number"),
+        ("5,2\n3,4\n\n7,6\n7,8", "--as stacked.*delete the blank line"),
+        ("1,4,5\n3,2,5\n4,6,10", "the sums, or the means"),
+        ("0,60,25\n30,0,50\n70,45,0", "--as win-rates. For payoffs"),
+        (",b,c,a\na,.6,.3,0\nb,0,.55,.4\nc,.45,0,.7", "--as win-rates. For payoffs"),
+        ("5/5,6/4\n4/6,5/5", "a fraction, or the two sides' shares"),
+        (",a,b\na,,14-6\nb,6-14,", "use --as win-counts"),
+        (",a,b\na,,60% (20)\nb,40% (20),", "use --as win-rates"),
         ("", "is empty"),
     ],
 )
@@ -144,14 +157,9 @@ def test_doubt_is_refused(tmp_path, content, message):
 @pytest.mark.parametrize(
     ("content", "kind", "first", "message"),
     [
-        ("1,5;2,5\n3,5;4,5", "zero-sum", [[1.5, 2.5], [3.5, 4.5]], "read as one number"),
-        ("1 1/2,2 1/4", "zero-sum", [[1.5, 2.25]], "read as one number"),
-        ('"3,3","0,5"\n"5,0","1,1"', None, [[3, 0], [5, 1]], "read as two payoffs"),
-        ("price,L,R\n10,1,2", "zero-sum", [[10, 1, 2]], "read the first column"),
-        ("0,1\n0.5,0.7", "zero-sum", [[0, 1], [0.5, 0.7]], "read the first row"),
-        ("bid,L,R\nU,x,y\nD,5,1", "zero-sum", [[5, 1]], "left out line 1"),
-        ("3,000,2,500", "zero-sum", [[3, 0, 2, 500]], "take the comma out"),
-        ("5,2\n3,4\n\n7,6\n7,8", "zero-sum", [[5, 2], [3, 4], [7, 6], [7, 8]], "--as stacked"),
+        ("1,5;2,5\n3,5;4,5", "zero-sum", [[1.5, 2.5], [3.5, 4.5]], "as one number"),
+        ("1 1/2,2 1/4", "zero-sum", [[1.5, 2.25]], "as one number"),
+        ('"3,3","0,5"\n"5,0","1,1"', None, [[3, 0], [5, 1]], "as two payoffs"),
         (",a,b\na,-,70%\nb,30%,-", "symmetric", [[0.5, 0.7], [0.3, 0.5]], "took it to be 0.5"),
         (",3,1\n-3,,2\n-1,-2,", "symmetric", [[0, 3, 1], [-3, 0, 2], [-1, -2, 0]], "to be 0,"),
     ],
@@ -159,7 +167,26 @@ def test_doubt_is_refused(tmp_path, content, message):
 def test_an_assumption_is_told(tmp_path, content, kind, first, message):
     (game,), warnings = heard(saved(tmp_path, "g.csv", content), kind)
     assert payoffs(game)[0] == exactly(first)
-    assert len(warnings) == 1 and message in warnings[0]
+    assert len(warnings) == 1 and message in warnings[0] and message in game.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ("s1,s2,s3\n1,5,9\n2,6,7\n4,0,3", "zero-sum"),
+        ("low,mid,high\n1,5,9\n2,6,7\n4,0,3", "symmetric"),
+        ("labels,low,mid,high\n10,1,5,9\n20,2,6,7\n30,4,0,3", "zero-sum"),
+    ],
+)
+def test_numbers_that_can_only_be_payoffs_are_read_without_a_word(tmp_path, content, kind):
+    assert payoffs(read(tmp_path, content, kind))[0] == [[1, 5, 9], [2, 6, 7], [4, 0, 3]]
+
+
+def test_text_that_is_a_matrix_or_lrsnash_input_is_refused(tmp_path):
+    path = saved(tmp_path, "g.txt", "2 2\n1 2\n3 4\n5 6\n7 8\n")
+    assert load(path) == [Game([[1, 2], [3, 4]], [[5, 6], [7, 8]])]
+    with pytest.raises(InputError, match=r"one matrix, or .* lrsnash"):
+        load(path, "zero-sum")
 
 
 def test_each_kind_of_lone_matrix(tmp_path):

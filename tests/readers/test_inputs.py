@@ -8,20 +8,24 @@ from formats_support import exactly, payoffs
 
 from classify import InputError, load
 
-FOLDER = Path(__file__).with_name("inputs")
-CASES = json.loads((FOLDER / "cases.json").read_text("utf-8"))
+CASES = {
+    listing.with_name(name): case
+    for listing in sorted(Path(__file__).with_name("inputs").rglob("cases.json"))
+    for name, case in json.loads(listing.read_text("utf-8")).items()
+}
 
 
 @pytest.mark.filterwarnings("ignore::classify.ClassifyWarning")
-@pytest.mark.parametrize("name", CASES)
-def test_each_file_gives_its_game_or_names_the_cause(name):
-    case = CASES[name]
-    if cause := case.get("refusal_naming", case.get("or_refusal_naming")):
-        with pytest.raises(InputError) as refusal:
-            load(FOLDER / name, **case.get("options", {}))
-        assert cause in str(refusal.value).partition(name)[2]
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.name)
+def test_each_file_gives_its_game_or_names_the_cause(path):
+    case = CASES[path]
+    try:
+        (game,) = load(path, **case.get("options", {}))
+    except InputError as refusal:
+        message = str(refusal).partition(path.name)[2]
+        assert case.get("refusal_naming", case.get("or_refusal_naming", "no refusal")) in message
+        assert "never_saying" not in case or case["never_saying"] not in message
         return
-    (game,) = load(FOLDER / name, **case.get("options", {}))
     assert payoffs(game) == exactly(case["payoffs"])
     if "labels" in case:
         assert list(map(list, game.labels)) == case["labels"]

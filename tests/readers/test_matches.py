@@ -6,12 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from formats_support import heard, payoffs, saved
+from formats_support import heard, padded, payoffs, saved
 
-from classify import ClassifyWarning, Game, InputError, OptionError, load, resample
-from classify.readers.long import arrow
-from classify.readers.long import files as long_files
-from classify.readers.text import files as text
+from classify import Game, InputError, OptionError, load, resample
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*read as Windows-1252")
 
@@ -48,20 +45,20 @@ def check(game, frame, scores):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_a_log_gives_each_pairs_mean_score(tmp_path, monkeypatch, style):
+def test_a_log_gives_each_pairs_mean_score(tmp_path, style):
     frame, scores = random_log(style)
     check(Game.from_matches(frame, COLUMNS), frame, scores)
     frame.to_csv(tmp_path / "a.csv")
     frame.to_csv(tmp_path / "b.csv", sep=";", decimal=",", encoding="cp1252", index=False)
     frame.astype({"white": "category"}).to_parquet(tmp_path / "c.parquet")
-    monkeypatch.setattr(text, "_PIECE_CHARACTERS", 900)
-    monkeypatch.setattr(arrow, "_BATCH_LINES", 70)
-    for small in (0, 10**6):
-        monkeypatch.setattr(long_files, "_SMALL_BYTES", small)
-        games = load(tmp_path, "matches", columns="White, black,result")
-        assert len(games) == 3
-        for game in games:
-            check(game, frame, scores)
+    frame.to_json(tmp_path / "d.json", orient="records")
+    frame.to_json(tmp_path / "e.jsonl", orient="records", lines=True)
+    frame.to_excel(tmp_path / "f.xlsx")
+    saved(tmp_path, "g.csv", padded(frame.to_csv(), 5 * 2**20))
+    games = load(tmp_path, "matches", columns="White, black,result")
+    assert len(games) == 7
+    for game in games:
+        check(game, frame, scores)
 
 
 @pytest.mark.parametrize("style", ["names", "scores"])
@@ -102,12 +99,15 @@ def test_resampling_keeps_a_constant_sum_that_floats_blurred(dtype):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        ("ash,elm,1\nelm,oak,0\nash,yew,1\nelm,yew,1", "'ash' and 'oak' never met.*of 'oak', aft"),
-        ("ash,elm,1\nash,elm,2", "'2' of 'ash' against 'elm' is not understood"),
-        ("ash,elm,ash\nash,elm,", "'' of 'ash' against 'elm' is not understood"),
-        ("ash,elm,oak", "'oak' of 'ash' against 'elm' is not understood"),
-        ("ash,elm,1\nash,elm,0,5", "too many cells|name the two sides"),
-        ("0,1,1\n1,0,1", "could name either winner"),
+        ("ash,elm,1\nelm,oak,0\nash,yew,1\nelm,yew,1", "2 of the 6 pairs.*3 of the 4 players"),
+        ("ash,elm,1\nash,elm,2", r"'2' of 'ash' .*--scores 1=\?,2=\?,"),
+        ("ash,elm,ash\nash,elm,0", "'0' of 'ash' .* is not written like the others"),
+        ("ash,elm,2-1\nash,elm,19:45", "is not written like the others"),
+        ("ash,elm,15:00", "is not understood"),
+        ("ash,elm,\nelm,ash,NA", "no matches that have a result"),
+        ("ash,elm,oak", "'oak' of 'ash' against 'elm'.* is not understood"),
+        ("ash,elm,1\nash,elm,0,5", "line 3 has too many cells"),
+        ("0,1,1\n1,0,1", "a player's name, or a score"),
         ("ash,,1\nash,elm,0", "lacks a side"),
         ("", "holds no matches"),
     ],
@@ -122,19 +122,22 @@ def test_a_log_as_people_type_it(tmp_path):
     content += "elm; ash ;½–½\nash;elm;*\n\nSource: the club\n"
     (game,), warnings = heard(saved(tmp_path, "g.csv", content), "matches")
     assert payoffs(game)[0] == [[0, 0.25], [-0.25, 0]]
-    assert "1 unfinished" in warnings[0] and "'Ash' and 'ash' as one player" in warnings[1]
+    assert (
+        "1 match that has no result" in warnings[0]
+        and "'Ash' and 'ash' as one player" in warnings[1]
+    )
 
 
 def test_a_first_match_is_never_taken_for_the_header(tmp_path):
-    with pytest.raises(InputError, match="name the two sides"):
+    with pytest.raises(InputError, match="With --columns, name"):
         load(saved(tmp_path, "g.csv", "ash,elm,ash\nelm,ash,ash\nash,elm,tie"), "matches")
 
 
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("kind", [None, "zero-sum", "matches"])
-def test_without_the_flags_a_log_is_refused_with_them(tmp_path, style, kind):
+def test_without_the_flags_a_log_is_refused_with_its_columns(tmp_path, style, kind):
     random_log(style, count=30)[0].to_csv(tmp_path / "g.csv", index=False)
-    with pytest.raises(InputError, match="--as matches --columns white,black,result,"):
+    with pytest.raises(InputError, match=r"the columns game,white,black,result.*--columns"):
         load(tmp_path / "g.csv", kind)
 
 
@@ -160,7 +163,7 @@ def test_a_long_table_with_its_own_names(tmp_path, change):
     frame.to_csv(tmp_path / "g.csv", index=change == "index")
     frame.to_parquet(tmp_path / "g.parquet")
     assert load(tmp_path, columns=OWN) == [Game(*TENSORS)] * 2
-    with pytest.raises(InputError, match=f"--columns '{','.join(OWN)}'"):
+    with pytest.raises(InputError, match=r"row,.*col,.*layer.*--columns"):
         load(tmp_path / "g.csv", "zero-sum")
     with pytest.raises(InputError, match=r"row,.*col,.*layer.*--columns"):
         load(tmp_path / "g.parquet")
@@ -172,9 +175,10 @@ def test_a_long_table_with_its_own_names(tmp_path, change):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("p,q,x,y\n1,1,3,1\n0,0,4,2\n0,1,5,7\n1,0,-1,0", "--columns p,q,x,y,"),
-        ("a,b,won\n1,2,1\n2,3,0\n3,1,0.5\n1,3,1", "--as matches --columns a,b,won,"),
-        ("ash,elm,1\nelm,oak,0.5\noak,ash,1\nelm,ash,0", "a log of matches with no header"),
+        ("p,q,x,y\n1,1,3,1\n0,0,4,2\n0,1,5,7\n1,0,-1,0", "the columns p,q,x,y"),
+        ("a,b,won\n1,2,1\n2,3,0\n3,1,0.5\n1,3,1", "the columns a,b,won"),
+        ("ash,elm,1\nelm,oak,0.5\noak,ash,1\nelm,ash,0", "with no header"),
+        ("0,0,3,3\n0,1,0,5\n1,0,5,0\n1,1,1,1", "s1,s2,u1,u2"),
     ],
 )
 def test_short_tables_are_recognised_too(tmp_path, content, message):
@@ -182,14 +186,11 @@ def test_short_tables_are_recognised_too(tmp_path, content, message):
         load(saved(tmp_path, "g.csv", content), "zero-sum")
 
 
-def test_a_long_table_with_no_header_is_doubted(tmp_path):
-    with pytest.warns(ClassifyWarning, match="s1,s2,u1,u2"):
-        load(saved(tmp_path, "g.csv", "0,0,3,3\n0,1,0,5\n1,0,5,0\n1,1,1,1"), "zero-sum")
-
-
-@pytest.mark.parametrize(("kind", "columns"), [(None, "a,b,c"), ("matches", "a,b"), (None, 4)])
+@pytest.mark.parametrize(
+    ("kind", "columns"), [(None, "a,b,c"), ("matches", "a"), ("win-rates", "a,b,c,d"), (None, 4)]
+)
 def test_the_count_of_columns_is_checked(tmp_path, kind, columns):
-    with pytest.raises(OptionError, match="--columns must name"):
+    with pytest.raises(OptionError, match="--columns"):
         load(saved(tmp_path, "g.csv", ""), kind, columns=columns)
 
 

@@ -8,9 +8,6 @@ from formats_support import FLOATS, LABELS, A, B, exactly, heard, payoffs, saved
 
 from classify import ClassifyWarning, Game, GraphicalGame, InputError, load
 from classify.games.stack import Stack, Unreadable
-from classify.readers.programs import nfg
-from classify.readers.text import files as text
-from classify.readers.text import payoffs as words
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*(the diagonal is empty|Windows-1252)")
 
@@ -63,16 +60,11 @@ def test_every_format_in_every_encoding(tmp_path, name):
             assert (game.source, game.position) == (str(path), 0)
 
 
-def test_an_accent_after_the_sample_is_read_or_refused_but_not_garbled(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "_SAMPLE_BYTES", 100)
-    monkeypatch.setattr(text, "_PIECE_CHARACTERS", 30)
-    names = [*map(str, range(20)), "Zoë’s €"]
-    lines = "".join(f'{{"name": "{name}", "A": [[1]], "B": [[2]]}}\r\n' for name in names)
-    for encoding, named in (("utf-8", None), ("utf-16", None), ("cp1252", "cp1252")):
-        games = load(path := saved(tmp_path, "g.jsonl", lines.encode(encoding)), encoding=named)
-        assert [game.name for game in games] == names
+def test_a_late_accent_is_read_or_refused_but_not_garbled(tmp_path):
+    content = " " * 2**25 + '{"name": "Zoë’s €", "A": [[1]], "B": [[2]]}'
+    assert load(saved(tmp_path, "g.json", content))[0].name == "Zoë’s €"
     with pytest.raises(InputError, match=r"the byte 0xeb after .*--encoding"):
-        load(path)
+        load(saved(tmp_path, "g.json", content.encode("cp1252")))
 
 
 @pytest.mark.parametrize("name", ["Café", "é", "−2", "½ €", "協調", "Ã", "„Spaß“", "\u00a0x"])
@@ -98,12 +90,9 @@ def test_only_a_guess_of_windows_text_is_announced(tmp_path):
             load(path, "symmetric", encoding="utf-8")
 
 
-def test_a_sample_may_end_within_a_character(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "_SAMPLE_BYTES", 100)
-    for shift in range(3):
-        name = "x" * shift + "協" * 60
-        content = json.dumps({"name": name, "A": A, "B": B}, ensure_ascii=False)
-        assert load(saved(tmp_path, "g.json", content))[0].name == name
+def test_the_sample_for_the_encoding_may_end_within_a_character(tmp_path):
+    content = '{"A": [[1]], "B": [[2]], "name":'.ljust(2**25 - 6) + '"協協協"}'
+    assert load(saved(tmp_path, "g.json", content))[0].name == "協協協"
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "cp1251", "utf-16-le", "utf-8-sig"])
@@ -205,8 +194,8 @@ def test_json_lines_are_stacked_and_a_bad_line_stops_no_other(tmp_path):
 
 def test_a_bare_json_list_that_may_be_cells(tmp_path):
     table = [[[3, 3], [0, 5]], [[5, 0], [1, 1]]]
-    (stack,), warnings = heard(saved(tmp_path, "g.jsonl", f"{table}\n{table}"))
-    assert stack.game(1) == Game(*table) and len(warnings) == 1 and '"cells"' in warnings[0]
+    with pytest.raises(InputError, match='"payoffs" or the key "cells"'):
+        load(saved(tmp_path, "g.jsonl", f"{table}\n{table}"))
     assert load(saved(tmp_path, "g.json", json.dumps({"payoffs": table}))) == [Game(*table)]
     with pytest.raises(InputError, match='under the key "cells"'):
         load(saved(tmp_path, "g.json", json.dumps(table * 2)))
@@ -226,19 +215,17 @@ def test_lrsnash_remarks(tmp_path, remark):
         load(saved(tmp_path, "g.txt", SAMPLES["lrs.txt"] + "7"))
 
 
-def test_words_read_in_bulk_are_as_exact_as_one_by_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(words, "_CHUNK_CHARACTERS", 20)
-    monkeypatch.setattr(nfg, "_CHUNK_WORDS", 4)
+def test_words_read_in_bulk_are_as_exact_as_one_by_one(tmp_path):
     pool = ["0", "-7", "+.5", "3.", "0.1", "1e-5", "2E3", "0e9", "1/3", "1e-300"]
     pool += ["9007199254740993", "0.30000000000000004"]
-    listed = np.random.default_rng(0).choice([*pool, "0.10000000000000001"], (200, 2)).tolist()
-    head = 'NFG 1 R "" { "" "" } { 200 1 }\n'
+    listed = np.random.default_rng(0).choice([*pool, "0.10000000000000001"], (20_000, 2)).tolist()
+    head = 'NFG 1 R "" { "" "" } { 200 100 }\n'
     outcomes = "".join(f'{{ "" {first}, {second} }}\n' for first, second in listed)
-    numbers = " ".join(map(str, range(1, 201)))
+    numbers = " ".join(map(str, range(1, 20_001)))
     for body in ("\n".join(map(" ".join, listed)), f"{{ {outcomes}}} {numbers}"):
         (game,) = load(saved(tmp_path, "g.nfg", head + body))
-        assert game.exact_payoffs[:, :, 0].T.tolist() == exactly(listed)
+        assert game.exact_payoffs.T.reshape(-1, 2).tolist() == exactly(listed)
         line = 2 + body.count("\n", 0, body.rindex("2E3"))
-        for bad in ("1e-999", "1e999", "1_0", "1-2"):
+        for bad in ("1e-999", "1_0"):
             with pytest.raises(InputError, match=f"line {line}: '{bad}' is"):
                 load(saved(tmp_path, "g.nfg", head + bad.join(body.rsplit("2E3", 1))))

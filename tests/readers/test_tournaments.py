@@ -21,7 +21,7 @@ def random_rates(draw):
     """The text of a table of win rates in a random style, and its exact A."""
     count, whole = draw.integers(2, 5), int(draw.choice([1, 100]))
     percent = whole == 1 and draw.random() < 0.4
-    upper = np.triu(draw.integers(20, 980, (count, count)), 1)
+    upper = np.triu(draw.integers(110, 890, (count, count)), 1)
     wins = (upper + np.tril(1000 - upper.T, -1)).astype(object) * Fraction(whole, 1000)
     cells = np.vectorize(lambda w: f"{float(w * 100):g}%" if percent else f"{float(w):g}")(wins)
     cells = cells.astype(object)
@@ -75,8 +75,16 @@ def test_win_rates_from_arrays_frames_and_their_files(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (",a,b,c\na,,.6,\nb,.4,,.5\nc,,.5,", "no win rate for 'a' against 'c'"),
-        (",a,b,c\na,0,.6,0\nb,.4,0,.5\nc,0,.5,0", "'a' against 'c' are 0 both ways"),
+        (",a,b,c\na,,.6,\nb,.4,,.5\nc,,.5,", "1 of the 3 pairs never met.*'a' and 'c'"),
+        (",a,b,c\na,0,.6,0\nb,.4,0,.5\nc,0,.5,0", "never met, among them 'a' and 'c'"),
+        (",a,b\na,,14\nb,6,", "--as win-counts. If they are win rates"),
+        (",a,b,c\na,,6,3\nb,,,5.5\nc,,,", "out of 10 or out of 100"),
+        (",a,b,c\na,,.6,30\nb,.4,,55\nc,70,45,", "0.6 of 'a' against 'b'.*another is 70"),
+        (",a,b\na,,60%\nb,40,", "'40' has no % sign"),
+        (",a,b\na,,.6\nb,.6,", "the same both ways"),
+        (",a,b\na,,14/6\nb,6/14,", "a fraction, or the two sides' shares"),
+        (",a,b,c\na,,40/60,30/70\nb,,,45/55\nc,,,", "a fraction, or the two sides' shares"),
+        (",a,b\na,,60% (20)\nb,40%,", "line 3, column 2: expected a win rate and its number"),
         (CROSS, "but that of 'ash' against 'elm' is -1"),
         (",a,b,c\na,.6,.3\nb,.4,.55\nc,.7,.45", "a cell for the diagonal"),
         ("  a b c\na .6 .3\nb .4 .55\nc .7 .45", "needs a square matrix"),
@@ -94,13 +102,10 @@ def test_doubtful_win_rates_are_refused(tmp_path, content, message):
     ("content", "kind", "first", "message"),
     [
         ("0,.6,.3\n0,0,.55\n0,0,0", "win-rates", [0, 0.1, -0.2], "zeros that fill one triangle"),
-        (",a,b\na,,7\nb,3,", "win-rates", [0, 2], "sum to 10, not 100"),
-        (",a,b\na,0,.6\nb,.4,0", "symmetric", [0, 0.6], "use --as win-rates"),
-        ("0,60,25\n30,0,50\n70,45,0", "zero-sum", [0, 60, 25], "use --as win-rates"),
+        (",a,b\na,,.6\nb,.3,", "win-rates", [0, 0.15], "sum to 0.9, not 1"),
         ("*,67,56\n34,*,13\n45,88,*", "symmetric", ["50.5", 67, 56], "to be 50.5"),
         ("*,67,56\n33,*,13\n45,88,*", "symmetric", [50, 67, 56], "to be 50,"),
         (f"nan,{1 / 3},.1\n{1 - 1 / 3},nan,.2\n.9,.8,nan", "symmetric", [0.5, 1 / 3, 0.1], "0.5"),
-        ("1,4,5\n3,2,5\n4,6,10", "zero-sum", [1, 4, 5], "they sum up the others"),
     ],
 )
 def test_an_assumption_about_results_is_told(tmp_path, content, kind, first, message):

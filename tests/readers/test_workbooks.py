@@ -50,6 +50,8 @@ def test_workbook_refusals(tmp_path):
         load(workbook(tmp_path, A=a, B=dated), "zero-sum")
     with pytest.raises(InputError, match="each hold a matrix"):
         load(workbook(tmp_path, A=a, B=a, C=a))
+    with pytest.raises(InputError, match="leave out --as"):
+        load(workbook(tmp_path, Spring=a, Autumn=a), "zero-sum")
     with pytest.raises(InputError, match="stray cell"):
         load(workbook(tmp_path, A=[[1, 2], {"XFD": 3}]))
     with pytest.raises(InputError, match="is not a workbook"):

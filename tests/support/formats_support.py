@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from classify import ClassifyWarning
-from classify.readers.options import ReadOptions
-from classify.readers.reading import read_entries
+from classify.readers.kinds import ReadOptions
+from classify.readers.loading import read_entries
 
 # One game, not square and without ties, which the tests write in every format.
 A = [["1.5", "-2.25", "1200"], ["0.125", "4", "-6.5"]]
@@ -40,3 +40,10 @@ def heard(path, kind=None, **options):
         warnings.simplefilter("always", ClassifyWarning)
         entries = list(read_entries(path, ReadOptions(kind, **options)))
     return entries, [str(warning.message) for warning in caught]
+
+
+def padded(text, size=2**20):
+    """A comma-separated table with a column of filler, which makes it as large as a long log."""
+    lines = text.splitlines()
+    filler = "x" * min(size // len(lines), 100_000)
+    return "".join(f"{filler if index else 'filler'},{line}\n" for index, line in enumerate(lines))

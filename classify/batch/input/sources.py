@@ -26,10 +26,9 @@ from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.stack import Entry, Stack, Unreadable
 from classify.readers.adapters import as_game
 from classify.readers.arrays import games_a_stack
-from classify.readers.counting import likely_games
-from classify.readers.folders import find_files, parts_of
-from classify.readers.options import ReadOptions
-from classify.readers.reading import read_entries
+from classify.readers.folders import parts_of
+from classify.readers.kinds import ReadOptions
+from classify.readers.loading import find_files, likely_games, read_entries
 
 _SMALLEST_STACK, _LARGEST_STACK = 64, 2048
 _EXPECTED = (

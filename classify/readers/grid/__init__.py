@@ -1,1 +1,0 @@
-"""One payoff matrix, laid out as a grid in text or in a workbook."""

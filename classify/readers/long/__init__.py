@@ -1,1 +1,0 @@
-"""Long tables, which hold one strategy profile, or one match, a line."""

@@ -1,1 +1,0 @@
-"""What the readers of text share: decoding, cells, and numbers as people write them."""
