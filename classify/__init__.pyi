@@ -31,8 +31,8 @@ from .games.graphical import GraphicalGame as GraphicalGame
 from .games.volume import local_game as local_game
 from .games.volume import volume_rate as volume_rate
 from .measure.estimation import estimate_measure as estimate_measure
-from .outlook.one_game import core as core
 from .outlook.outlooks import Outlook as Outlook
+from .outlook.prover import core as core
 from .plots.figures import save_figure as save_figure
 from .plots.orbit_plots import plot_cloud as plot_cloud
 from .plots.orbit_plots import plot_orbit as plot_orbit

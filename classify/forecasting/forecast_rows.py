@@ -29,9 +29,9 @@ from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats, as_floats
 from classify.games.shapes import shape_text
 from classify.games.stack import Stack
-from classify.outlook.many_games import prove_outlooks
-from classify.outlook.one_game import OutlookResult, prove_outlook
 from classify.outlook.outlooks import CONVERGES, OUTLOOKS, REASONS, UNPROVEN
+from classify.outlook.proven_outlook import OutlookResult
+from classify.outlook.prover import prove_outlook, prove_outlooks
 from classify.shadowing.rule_proofs import Chaos, prove_horseshoe
 from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import VERDICTS

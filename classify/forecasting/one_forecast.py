@@ -27,8 +27,8 @@ from classify.forecasting.limits import SAME_LIMIT, Limit, limit_rows
 from classify.forecasting.runs import Observations
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import Array, Floats
-from classify.outlook.one_game import OutlookResult
 from classify.outlook.outlooks import Outlook
+from classify.outlook.proven_outlook import OutlookResult
 from classify.readers.adapters import as_game
 from classify.verdict.decisions import Verdict
 from classify.verdict.problem import DEFAULT_BUDGET

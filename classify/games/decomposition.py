@@ -1,15 +1,19 @@
 """Zero-sum, coordination and trivial parts of a game, and its potential."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, require_game
-from classify.games.numbers import Exacts, Floats, as_fractions
+from classify.games.numbers import Array, Exacts, Floats, as_fractions
+from classify.stopping import stop_if_abandoned
 
 
 def require_bimatrix(game: AnyGame, purpose: str) -> Game:
@@ -19,17 +23,17 @@ def require_bimatrix(game: AnyGame, purpose: str) -> Game:
     return game if isinstance(game, Game) else game.edges[0, 1]
 
 
-def anchored(table: NDArray[Any], first: int = 0, second: int = 1) -> NDArray[Any]:
+def anchored(table: Array, first: int = 0, second: int = 1) -> Array:
     """The second differences along two axes, each taken against strategy 0.
 
     This removes a trivial matrix, so it is all zeros exactly when the table is trivial.
     """
     differences = table - table.take([0], axis=first)
-    result: NDArray[Any] = differences - differences.take([0], axis=second)
+    result: Array = differences - differences.take([0], axis=second)
     return result
 
 
-def strategic_part(tensor: NDArray[Any], player: int, players: int = 0) -> NDArray[Any]:
+def strategic_part(tensor: Array, player: int, players: int = 0) -> Array:
     """A player's payoffs without the terms that leave the volume rate as it is.
 
     Those are a term in the others' strategies alone, and one in the player's own alone. Give
@@ -38,15 +42,20 @@ def strategic_part(tensor: NDArray[Any], player: int, players: int = 0) -> NDArr
     players = players or tensor.ndim
     gains = tensor - tensor.take([0], axis=player - players)
     own = (slice(None) if axis == player else slice(1) for axis in range(players))
-    result: NDArray[Any] = gains - gains[(..., *own)]
+    result: Array = gains - gains[(..., *own)]
     return result
 
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """A = Z + K and B = −Z + K, as the nearest floats.
+    """The parts of a bimatrix game, A = Z + K and B = −Z + K, as the nearest floats.
 
-    The trivial part of each is the matrix g_j + h_k that has the same row and column means.
+    Attributes
+    ----------
+    zero_sum, coordination : ndarray
+        Z and K.
+    zero_sum_trivial, coordination_trivial : ndarray
+        The trivial part of each: the matrix `g[j] + h[k]` with the same row and column means.
     """
 
     zero_sum: Floats
@@ -58,6 +67,17 @@ class Decomposition:
 def decompose(game: AnyGame) -> Decomposition:
     """Split a bimatrix game into its zero-sum part (A − B)/2 and coordination part (A + B)/2.
 
+    Parameters
+    ----------
+    game : Game
+        A game of two players.
+
+    Returns
+    -------
+    Decomposition
+
+    Examples
+    --------
     >>> decompose(Game([[3, 0], [5, 1]], [[3, 5], [0, 1]])).zero_sum.tolist()
     [[0.0, -2.5], [2.5, 0.0]]
     """
@@ -74,7 +94,7 @@ def decompose(game: AnyGame) -> Decomposition:
     )
 
 
-def potential_gaps(payoffs: NDArray[Any], players: int) -> tuple[NDArray[Any], NDArray[Any]]:
+def potential_gaps(payoffs: Array, players: int) -> tuple[Array, Array]:
     """The only possible potential that is 0 at the first profile, and the most that it misses by.
 
     `payoffs` is shaped (..., players, n1, ..., nN). The potential sums the movers' gains along
@@ -92,15 +112,105 @@ def potential_gaps(payoffs: NDArray[Any], players: int) -> tuple[NDArray[Any], N
     return potential, np.max(misses, axis=(0, *range(-players, 0)))
 
 
-def find_potential(game: AnyGame) -> Exacts | None:
-    """The exact potential, as Fractions and 0 at the first profile, or None if there is none.
+def interactions(game: AnyGame) -> Iterator[tuple[int, int, Exacts, Exacts, int]]:
+    """Each two players i < k whose payoffs are not both trivial in their two strategies.
 
+    With them come i's and k's `anchored` payoffs, which have those strategies on the last two
+    axes, as integers, and their denominator.
+    """
+    blocks: Any = [(range(game.players), game)] if isinstance(game, Game) else game.edges.items()
+    for players, block in blocks:
+        integers, denominator = block.integer_payoffs()
+        for pair in combinations(range(len(players)), 2):
+            stop_if_abandoned()
+            first, second = (
+                anchored(np.moveaxis(integers[each], pair, (-2, -1)), -2, -1) for each in pair
+            )
+            if first.any() or second.any():
+                yield players[pair[0]], players[pair[1]], first, second, denominator
+
+
+def proportion(first: Exacts, second: Exacts) -> Fraction | None:
+    """The t > 0 for which `second` is t times `first`, and not all zeros, if there is one."""
+    place = abs(first).argmax()
+    a, b = first.flat[place], second.flat[place]
+    return Fraction(b, a) if a * b > 0 and (first * b == second * a).all() else None
+
+
+def potential_weights(game: AnyGame) -> list[Fraction] | None:
+    """Weights w > 0 for which the payoffs uᵢ/wᵢ have an exact potential, if there are any.
+
+    That holds exactly if Δuᵢ/wᵢ = Δu_k/w_k on every rectangle of every two players. The first
+    player of each group that interacts gets the weight 1.
+    """
+    ratios: list[dict[int, Fraction]] = [{} for _ in game.shape]
+    for i, k, first, second, _ in interactions(game):
+        if (ratio := proportion(first, second)) is None:
+            return None
+        ratios[i][k], ratios[k][i] = ratio, 1 / ratio
+    weights: dict[int, Fraction] = {}
+    for start in (player for player in range(game.players) if player not in weights):
+        weights[start], group = Fraction(1), [start]
+        for i in group:
+            for k, ratio in ratios[i].items():
+                if k not in weights:
+                    group.append(k)
+                if weights.setdefault(k, weights[i] * ratio) != weights[i] * ratio:
+                    return None
+    return [weights[player] for player in range(game.players)]
+
+
+def _potential(game: Game, weights: list[Fraction]) -> Exacts:
+    integers, denominator = game.integer_payoffs()
+    common = math.lcm(*(weight.numerator for weight in weights))
+    scaled = [own * int(common / weight) for own, weight in zip(integers, weights, strict=True)]
+    return as_fractions(potential_gaps(np.stack(scaled), game.players)[0], denominator * common)
+
+
+def find_potential(game: AnyGame, weighted: bool = False) -> Any:
+    """The potential of a game, if it has one.
+
+    A potential is one function of the profile that changes by exactly a player's gain whenever
+    that player alone changes strategy. With weights, it changes by that gain over the player's
+    weight. The test is exact, so rounding error in the payoffs can spoil it: see `Game.rounded`.
+
+    Parameters
+    ----------
+    game : Game or GraphicalGame
+        A graphical game needs `weighted`.
+    weighted : bool
+        Whether to allow a positive weight for each player.
+
+    Returns
+    -------
+    potential : ndarray of Fraction
+        It is 0 at the first profile. For a graphical game it is a dict that gives each edge a
+        matrix, and the game's potential is the sum of those. If the game has no potential, the
+        whole result is None.
+    weights : tuple of Fraction
+        Only if `weighted`. The first player's weight is 1, and so is everyone's in an exact
+        potential game.
+
+    Examples
+    --------
     >>> find_potential(Game([[3, 0], [5, 1]], [[3, 5], [0, 1]])).astype(int).tolist()
     [[0, 2], [2, 3]]
+    >>> potential, weights = find_potential(Game([[1, 0], [0, 1]], [[3, 0], [0, 3]]), weighted=True)
+    >>> potential.astype(int).tolist(), weights
+    ([[0, -1], [-1, 0]], (Fraction(1, 1), Fraction(3, 1)))
     """
     game = require_game(game)
-    if not isinstance(game, Game):
-        raise InputError("a graphical game's potential is the sum of its edges': pass each edge")
-    integers, denominator = game.integer_payoffs()
-    potential, miss = potential_gaps(integers, game.players)
-    return as_fractions(potential, denominator) if miss == 0 else None
+    if not (weighted or isinstance(game, Game)):
+        raise InputError(
+            "a graphical game's potential is a sum over its edges: pass each edge, or weighted=True"
+        )
+    weights = potential_weights(game)
+    if weights is None or not (weighted or set(weights) == {1}):
+        return None
+    if isinstance(game, Game):
+        potential = _potential(game, weights)
+        return (potential, tuple(weights)) if weighted else potential
+    edges = game.edges.items()
+    return {(i, k): _potential(edge, [weights[i], weights[k]]) for (i, k), edge in edges}, tuple(
+        weights
+    )

@@ -27,9 +27,9 @@ from classify.measure.ensembles import (
 )
 from classify.outlook import outlooks
 from classify.outlook.cases import Flags
-from classify.outlook.many_games import prove_outlooks
+from classify.outlook.nondegeneracy import most_vertices
 from classify.outlook.outlooks import OUTLOOKS, UNPROVEN
-from classify.outlook.work import most_vertices
+from classify.outlook.prover import prove_outlooks
 from classify.verdict.bernstein import root_work
 from classify.verdict.cascade import decide_in_floats, decide_stack
 from classify.verdict.decisions import (

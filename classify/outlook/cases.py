@@ -1,25 +1,39 @@
-"""What a method is given: one game for exact arithmetic, or a stack of games for floats."""
+"""What every proof of an outlook is made of: its line in the table, its input and its budget.
 
-from collections.abc import Iterator
+A proof looks at a stack of games in floats, which decide only what an error bound makes certain.
+Whatever is too close for them goes to exact arithmetic, one game at a time.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classify.certificates.checker.reading import LONGEST_NUMBER
 from classify.games.decomposition import require_bimatrix
-from classify.games.graphical import AnyGame
-from classify.games.numbers import Exacts, Floats
-from classify.verdict.rounding import ordinary
+from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.learning import Learning
+from classify.games.numbers import Array, Exacts, Floats
+from classify.outlook.outlooks import OUT_OF_BUDGET, TOO_LARGE
+from classify.stopping import stop_if_abandoned
+from classify.verdict.decisions import Proof
 
 Flags = NDArray[np.bool_]
 # Each player's remaining strategies, counted from 0.
 Survivors = tuple[tuple[int, ...], ...]
+# For each player of a graphical game, its payoffs against each neighbour, in one whole unit.
+Neighbours = list[dict[int, Exacts]]
 
 _MOST_PLACES = 6
 _LARGEST_WHOLE = 1e12
+_OPERATIONS_A_UNIT = 2**18
+_MOST_OPERATIONS = 2**62
+# Compiled code cannot be stopped, so it gets a stack in parts of about this much work.
+_OPERATIONS_A_PART = 2**24
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,7 @@ class Case:
     """One game, with the strategies that elimination left and each player's step size."""
 
     game: AnyGame
+    learning: Learning
     survivors: Survivors
     step_sizes: tuple[Fraction, ...]
     memory_loss: Fraction
@@ -51,6 +66,7 @@ class Cases:
     """
 
     payoffs: Floats
+    learning: Learning
     surviving: Flags
     step_sizes: Floats
     memory_loss: Floats
@@ -59,42 +75,112 @@ class Cases:
     def __len__(self) -> int:
         return len(self.payoffs)
 
-    def only(self, chosen: NDArray[Any]) -> Self:
+    def only(self, chosen: Array) -> Self:
+        """The games at these rising indices."""
+        if len(chosen) == len(self):
+            return self
         arrays = ("payoffs", "surviving", "step_sizes", "memory_loss")
         return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
+
+
+class Method(NamedTuple):
+    """A proof of an outlook: what it covers, how it is found, and how it is put into words.
+
+    `in_floats` gives each game of a stack the method's `reason`, an obstacle or TOO_CLOSE.
+    `prove` gives one game's part of a certificate, in exact arithmetic, or raises Obstacle.
+    `claim` ends a sentence about the rule. In it, {steps} stands for the step sizes at which the
+    proof holds, and {profile} for the first equilibrium that it finds.
+    """
+
+    reason: int
+    outlook: int
+    claim: str
+    grounds: str
+    in_floats: Callable[[Cases], Any]
+    prove: Callable[[Case], Proof]
+    # The rules that it covers without memory loss, and with it.
+    rules: tuple[str, ...] = ()
+    forgetful_rules: tuple[str, ...] = ()
+    any_players: bool = False
+    any_regularizer: bool = False
+    self_play: bool = True
+    # Whether it starts from what elimination leaves.
+    on_core: bool = False
+    # If it needs small steps: what ε² must stay below in this game, or None if any step will do.
+    step_limit: Callable[[Case], Fraction | None] | None = None
+    # The equilibria in a proof, each as whole weights on every player's surviving strategies.
+    equilibria: Callable[[Case, Proof], Sequence[Any]] | None = None
+
+    def covers(self, learning: Learning, players: int) -> bool:
+        return (
+            learning.rule in (self.forgetful_rules if learning.memory_loss else self.rules)
+            and (self.self_play or not learning.self_play)
+            and (self.any_regularizer or learning.regularizer.power == 1)
+            and (self.any_players or players == 2)
+        )
+
+
+class Obstacle(Exception):
+    """A proof cannot go on. `reason` is a place in REASONS, or ABSENT."""
+
+    def __init__(self, reason: int) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+def allowance(budget: float) -> int:
+    """The float operations that one proof may take. Even a budget of 0 pays for a small game."""
+    return int(min((budget + 1) * _OPERATIONS_A_UNIT, _MOST_OPERATIONS))
+
+
+class Work:
+    """A running account of one proof's work, which raises Obstacle once the budget is spent."""
+
+    def __init__(self, budget: float) -> None:
+        self.left = allowance(budget)
+
+    def spend(self, operations: int) -> None:
+        stop_if_abandoned()
+        self.left -= operations
+        if self.left < 0:
+            raise Obstacle(OUT_OF_BUDGET)
+
+    def spend_exactly(self, operations: int, bits: int = 0) -> None:
+        """Pay for operations on Python integers of this length, which are far slower."""
+        self.spend(operations * (100 + bits))
+
+
+def written_weights(weights: Iterable[int]) -> list[Fraction]:
+    """A mixture's whole weights, in lowest terms, as a certificate takes them."""
+    whole = list(weights)
+    common = math.gcd(*whole)
+    if (max(whole) // common).bit_length() > 3 * LONGEST_NUMBER:
+        raise Obstacle(TOO_LARGE)
+    return [Fraction(weight // common) for weight in whole]
+
+
+def parts(count: int, operations_each: int) -> Iterator[slice]:
+    """Slices of a stack, between which a worker can give up."""
+    length = 1 + _OPERATIONS_A_PART // operations_each
+    for start in range(0, count, length):
+        stop_if_abandoned()
+        yield slice(start, start + length)
 
 
 def by_player(surviving: Flags, shape: tuple[int, ...]) -> list[Flags]:
     return np.split(surviving, np.cumsum(shape)[:-1], axis=-1)
 
 
-def as_survivors(surviving: Flags, shape: tuple[int, ...]) -> Survivors:
-    return tuple(tuple(np.flatnonzero(own).tolist()) for own in by_player(surviving, shape))
-
-
-def as_flags(survivors: Survivors, shape: tuple[int, ...]) -> Flags:
-    surviving, starts = np.zeros(sum(shape), np.bool_), accumulate(shape, initial=0)
-    surviving[
-        [start + each for kept, start in zip(survivors, starts, strict=False) for each in kept]
-    ] = True
-    return surviving
-
-
-def fits_floats(payoffs: Floats) -> Any:
-    """Which games of a stack have valid payoffs, too small for their products to overflow."""
-    return ordinary(payoffs).all(axis=tuple(range(1, payoffs.ndim)))
-
-
-def cores_by_shape(payoffs: Floats, surviving: Flags) -> Iterator[tuple[NDArray[Any], Floats]]:
+def cores_by_shape(payoffs: Floats, surviving: Flags) -> Iterator[tuple[Array, Floats]]:
     """For each shape that a core has: the indices of those games, and their cores' payoffs."""
     players, shape = payoffs.shape[1], payoffs.shape[2:]
-    parts = by_player(surviving, shape)
-    counts = [part.sum(axis=1) for part in parts]
+    own_flags = by_player(surviving, shape)
+    counts = [part.sum(axis=1) for part in own_flags]
     keys = np.ravel_multi_index([count - 1 for count in counts], shape)
     for key in np.unique(keys):
         group = np.flatnonzero(keys == key)
         cores = payoffs[group]
-        for player, part in enumerate(parts):
+        for player, part in enumerate(own_flags):
             kept = np.nonzero(part[group])[1].reshape(len(group), -1)
             other_axes = [axis for axis in range(1, players + 2) if axis != player + 2]
             cores = np.take_along_axis(cores, np.expand_dims(kept, other_axes), player + 2)
@@ -119,3 +205,16 @@ def in_whole_numbers(payoffs: Floats) -> tuple[Floats, Flags]:
             fits = same.all(axis=1)
             scaled[tried[fits]], whole[tried[fits]] = rounded[fits], True
     return scaled.reshape(payoffs.shape), whole
+
+
+def neighbours_of(game: GraphicalGame) -> Neighbours:
+    units = [1] * game.players
+    for ends, edge in game.edges.items():
+        for player in ends:
+            units[player] = math.lcm(units[player], edge.integer_payoffs()[1])
+    neighbours: Neighbours = [{} for _ in units]
+    for (i, k), edge in game.edges.items():
+        (first, second), unit = edge.integer_payoffs()
+        neighbours[i][k] = first * (units[i] // unit)
+        neighbours[k][i] = second.T * (units[k] // unit)
+    return neighbours

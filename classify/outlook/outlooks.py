@@ -23,47 +23,49 @@ class Outlook(Word):
 OUTLOOKS = tuple(Outlook)
 CONVERGES, CAN_CONVERGE, NEVER_CONVERGES, UNPROVEN = range(len(OUTLOOKS))
 
-REASONS = (
-    # The proofs.
+_PROOFS = (
     "elimination",
     "omwu-bound",
     "contraction",
+    "potential",
     "trap",
+    "weak-trap",
     "regular-equilibrium",
     "nondegenerate",
-    # What stood in the way. Of several obstacles, the earliest in this list is reported.
-    "weak-equilibrium",
-    "degenerate",
-    "size",
-    "budget",
-    "step",
-    "not-zero-sum",
-    "players",
-    "regularizer",
-    "memory-loss",
-    "rule",
-    "self-play",
+    "stable-point",
 )
-(
-    ELIMINATION,
-    OMWU_BOUND,
-    CONTRACTION,
-    TRAP,
-    REGULAR_EQUILIBRIUM,
-    NONDEGENERATE,
-    WEAK_EQUILIBRIUM,
-    DEGENERATE,
-    TOO_LARGE,
-    OUT_OF_BUDGET,
-    LARGE_STEP,
-    NOT_ZERO_SUM,
-    PLAYERS,
-    REGULARIZER,
-    MEMORY_LOSS,
-    RULE,
-    SELF_PLAY,
-) = range(len(REASONS))
+_NO_TRAP = "No pure equilibrium is proven to hold the play near it"
+# What can stand in the way of a proof. Of several obstacles, the earliest here is reported.
+OBSTACLES = {
+    "step": "The step size is too large for the proof that play converges.",
+    "degenerate": "The game has no pure equilibrium, but it is degenerate: some mixture has more "
+    "best replies than it has strategies. Play can converge in such a game.",
+    "size": "The exact numbers of the proof are too long for a certificate. Rounding the payoffs "
+    "would shorten them.",
+    "budget": "The budget ran out, or was plainly too small for a game of this size. A larger "
+    "--budget may settle it.",
+    "weak-equilibrium": "The game has a pure equilibrium, but in each one some player has an "
+    "equally good reply, which can become the better one nearby. No proof covers such a tie.",
+    "not-zero-sum": f"{_NO_TRAP}, and the game is neither a zero-sum nor a potential game.",
+    "players": f"{_NO_TRAP}, the game has no potential, and the other proofs are for two players.",
+    "regularizer": "With this regularizer the only proof is by elimination, which leaves more than "
+    "one profile.",
+    "memory-loss": "With memory loss, dominated strategies and pure equilibria prove nothing, and "
+    "no other proof covers this game under this rule and regularizer.",
+    "rule": f"{_NO_TRAP}, and no other proof covers this game under this rule.",
+    "self-play": "No proof of convergence holds for two players who start alike, and the proofs "
+    "that play never converges do not cover self-play.",
+}
+REASONS = (*_PROOFS, *OBSTACLES)
+ELIMINATION, OMWU_BOUND, CONTRACTION, POTENTIAL, TRAP, WEAK_TRAP = range(6)
+REGULAR_EQUILIBRIUM, NONDEGENERATE, STABLE_POINT = range(6, len(_PROOFS))
+LARGE_STEP, DEGENERATE, TOO_LARGE, OUT_OF_BUDGET, WEAK_EQUILIBRIUM, NOT_ZERO_SUM = range(9, 15)
+PLAYERS, REGULARIZER, MEMORY_LOSS, RULE, SELF_PLAY = range(15, len(REASONS))
 
 # Two more answers of a single method, which are never reported. The first says that the game
 # lacks what the method looks for, and the second that floats cannot tell.
 ABSENT, TOO_CLOSE = len(REASONS), -1
+
+# These rules add payoffs up, so a strategy that keeps earning less falls ever further behind.
+# Linear MWU adds up their logarithms, and a mixture that earns more may gain less of those.
+ADDITIVE_RULES = ("mwu", "omwu", "alternating", "extragradient", "replicator")

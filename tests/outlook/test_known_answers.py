@@ -11,9 +11,9 @@ import classify
 from classify import Game, GraphicalGame, verify
 from classify.errors import OptionError
 from classify.games.learning import RULE_NAMES, Learning, parse_regularizer
-from classify.outlook.many_games import prove_outlooks
-from classify.outlook.one_game import core, prove_outlook
 from classify.outlook.outlooks import CONVERGES, NEVER_CONVERGES, UNPROVEN
+from classify.outlook.prover import core, prove_outlook, prove_outlooks
+from classify.stopping import Abandoned, abandoned_when
 
 DILEMMA = Game.symmetric([[3, 0], [5, 1]])
 COORDINATION = Game.potential(np.eye(2))
@@ -33,7 +33,7 @@ def prove(game, rule="mwu", step=0.1, budget=10_000, **options):
     ("game", "plain", "optimistic"),
     [
         (DILEMMA, "converges", "converges"),
-        (COORDINATION, "can-converge", "can-converge"),
+        (COORDINATION, "converges", "converges"),
         (PENNIES, "never-converges", "converges"),
         (ROCK_PAPER_SCISSORS, "never-converges", "converges"),
         (SHAPLEY, "never-converges", "unproven"),
@@ -80,7 +80,7 @@ def test_the_bound_for_omwu_is_strict_and_takes_both_steps(game):
 def test_the_contraction_ends_where_the_logit_equilibria_multiply():
     game = Game.potential([[1, -1], [-1, 1]])
     reasons = [prove(game, step=each, memory_loss=0.3).reason for each in (0.2999999999999999, 0.3)]
-    assert reasons == ["contraction", "step"]
+    assert reasons == ["contraction", "potential"]
     assert prove(Game([[1, 1], [0, 0]], np.eye(2)), step=1e9, memory_loss=0.1).step_limit is None
 
 
@@ -89,8 +89,6 @@ def test_each_game_of_a_stack_may_have_its_own_memory_loss():
     losses = np.array([0.1, 0.3, 0.30000000000000004])
     found = prove_outlooks(payoffs, Learning(memory_loss=1), steps, memory_loss=losses)
     assert found.outlook.tolist() == [UNPROVEN, UNPROVEN, CONVERGES]
-    with pytest.raises(ValueError, match="memory loss"):
-        prove_outlooks(payoffs, Learning(), steps, memory_loss=losses)
 
 
 def test_a_large_games_step_limit_is_safe_and_sharp():
@@ -106,22 +104,79 @@ def test_nothing_is_claimed_beyond_what_the_proofs_cover(rule):
     def reasons(**options):
         return [prove(game, rule, **options).reason for game in (DILEMMA, COORDINATION, PENNIES)]
 
-    assert reasons(self_play=True) == ["self-play"] * 3
     if rule == "linear-mwu":
         assert reasons() == reasons(memory_loss=0.5) == ["rule"] * 3
         return
     cycling = {"mwu": "regular-equilibrium", "omwu": "omwu-bound"}.get(rule, "rule")
-    assert reasons() == ["elimination", "trap", cycling]
-    assert reasons(memory_loss=0.5) == ["contraction" if rule == "mwu" else "memory-loss"] * 3
+    assert reasons() == ["elimination", "trap" if rule == "extragradient" else "potential", cycling]
+    forgetful = ["memory-loss"] * 3
+    if rule not in ("omwu", "extragradient"):
+        forgetful = ["contraction"] * 3 if rule == "mwu" else ["potential"] * 2 + ["memory-loss"]
+    assert reasons(memory_loss=0.5) == forgetful
     for regularizer in map(parse_regularizer, ["tsallis", "log-barrier", "euclidean"]):
         assert reasons(regularizer=regularizer) == ["elimination", "regularizer", "regularizer"]
         assert reasons(regularizer=regularizer, memory_loss=0.5) == ["memory-loss"] * 3
-    assert prove(Game.potential(np.ones((2, 2, 2))), rule, memory_loss=1.0).reason == "memory-loss"
+
+
+def test_self_play_gets_what_carries_over_and_no_more():
+    def reason(game, rule="mwu", **options):
+        return prove(game, rule, self_play=True, **options).reason
+
+    assert [reason(each) for each in (DILEMMA, COORDINATION)] == ["elimination", "potential"]
+    assert reason(COORDINATION, step=9) == "trap"
+    assert reason(ROCK_PAPER_SCISSORS) == "self-play"
+    assert reason(ROCK_PAPER_SCISSORS, "omwu") == "omwu-bound"
+    assert reason(ROCK_PAPER_SCISSORS, memory_loss=0.5) == "contraction"
+    # Its only strict equilibria need the players to differ.
+    apart = Game.symmetric([[0, 3, 0], [2, 0, 0], [1, 1, -1]])
+    assert prove(apart).reason == "trap" and reason(apart) == reason(apart, "omwu") == "self-play"
+    assert reason(Game([[3, 0], [5, 1]], [[3, 5], [0, "1.00000000000000000001"]])) == "self-play"
+
+
+def test_a_weak_trap_needs_its_equilibrium_to_hold_against_all_the_tied_replies():
+    held = Game([[1, 1], [1, 0]], [[1, 1], [0, 2]])
+    assert prove(held).reason == "weak-trap" and prove(held).equilibria == (((1, 0), (0, 1)),)
+    # Row 2 ties at the only pure equilibrium, and wins against the column that also ties there.
+    slippery = Game([[1, 0, 1], [1, 1, 0]], [[1, 1, 0], [0, 1, 2]])
+    assert prove(slippery).reason == "weak-equilibrium"
+
+
+def test_the_budget_bounds_the_search_for_a_weak_trap():
+    # Every row is in an equilibrium with the first column, but only the last is in a trap.
+    game = Game(np.outer(range(200), [0, 1]), np.zeros((200, 2)))
+    assert [prove(game, budget=each).reason for each in (0, 10)] == ["budget", "weak-trap"]
+
+
+def test_the_core_is_offered_only_where_the_rest_dies_out():
+    game = Game([[1, -1], [-1, 1], [-0.05, -0.05]], [[-1, 1], [1, -1], [0, 0]])
+    (first, second), x, y, most = game.payoffs, np.array([0.4, 0.3, 0.3]), np.array([0.6, 0.4]), 0
+    for _ in range(5000):
+        x, y = x * (1 + 0.25 * first @ y), y * (1 + 0.25 * x @ second)
+        x, y, most = x / x.sum(), y / y.sum(), max(most, x[2] / x.sum())
+    assert core(game).shape == (2, 2) and most > 0.99
+    for found in (prove(game, "linear-mwu"), prove(game, memory_loss=0.1)):
+        assert found.core_caveat and not found.core_verdict_applies
+    for found in (prove(game), prove(game, "extragradient"), prove(PENNIES, "linear-mwu")):
+        assert not found.core_caveat and found.core_verdict_applies
+    assert not prove(game, "replicator").core_verdict_applies
+
+
+def test_one_listed_strict_equilibrium_is_not_called_the_only_one():
+    chain = GraphicalGame({(0, 1): COORDINATION, (1, 2): COORDINATION})
+    found = prove(chain, "extragradient")
+    assert len(found.equilibria) == 1 and "the strict equilibrium" not in found.claim
+
+
+def test_an_abandoned_search_stops():
+    first = np.random.default_rng(0).normal(size=(50, 3, 3))
+    for source in (np.stack([first, -first], axis=1), Game(*SHAPLEY.exact_payoffs / 7)):
+        with abandoned_when(lambda: True), pytest.raises(Abandoned):
+            prove_outlooks(source, Learning(), np.ones((50, 2)))
 
 
 def gaussian_share(shape, outlook, rule="mwu", count=20_000):
     payoffs = np.random.default_rng(7).normal(size=(count, 2, *shape))
-    found = prove_outlooks(payoffs, Learning(rule), np.full((count, 2), 1e-3), core_verdicts=False)
+    found = prove_outlooks(payoffs, Learning(rule), np.full((count, 2), 1e-3))
     assert UNPROVEN not in found.outlook
     return pytest.approx((found.outlook == outlook).mean(), abs=4 * 0.5 / math.sqrt(count))
 
@@ -133,8 +188,8 @@ def test_the_share_of_gaussian_games_that_never_converge(n, m):
 
 
 def test_the_share_of_gaussian_games_that_converge():
-    assert gaussian_share((2, 2), CONVERGES) == 3 / 4
-    assert gaussian_share((2, 2), CONVERGES, "omwu") == 7 / 8
+    assert gaussian_share((2, 2), CONVERGES) == 7 / 8
+    assert gaussian_share((2, 2), CONVERGES, "omwu") == 1
     by_pure_strategies = math.prod(range(1, 12, 2)) / (2**5 * math.factorial(6))
     assert gaussian_share((2, 6), CONVERGES).expected > by_pure_strategies
 
@@ -173,7 +228,7 @@ def test_a_long_chain_needs_no_full_tensor():
     chain = GraphicalGame({(i + 1, i): follower for i in range(300)} | {(301, 300): leader})
     assert prove(chain).outlook == "converges" and core(chain).shape == (1,) * 302
     ring = GraphicalGame({(i, (i + 1) % 300): COORDINATION for i in range(300)})
-    assert prove(ring).outlook == "can-converge"
+    assert [prove(ring, step=each).reason for each in (1.999, 2)] == ["potential", "trap"]
 
 
 def test_the_core_keeps_labels_exact_payoffs_and_standard_errors():
@@ -191,5 +246,6 @@ def test_real_games_get_their_outlooks(corpus):
         with warnings.catch_warnings(action="ignore"):
             (game,) = classify.load(folder / path, kind=answer.get("as"))
         found = prove(game)
-        assert answer["outlook"] in (found.outlook, "unproven"), path
+        met = (found.outlook, "unproven", found.outlook == "converges" and "can-converge")
+        assert answer["outlook"] in met, path
         assert not path.endswith("soccer.txt") or found.core.shape == (3, 3)

@@ -7,7 +7,7 @@ import pytest
 
 from classify import Game, simulate
 from classify.games.learning import RULE_NAMES, Learning, parse_regularizer
-from classify.outlook.one_game import prove_outlook
+from classify.outlook.prover import prove_outlook
 
 STEP = 0.1
 
@@ -79,3 +79,44 @@ def test_play_converges_just_below_the_limits_on_the_step():
                 late = orbit(game, rule, steps, 30_000, memory_loss=loss, every=29)[-30:]
                 assert np.ptp(late, axis=0).max() < 1e-3
     assert min(reasons["omwu-bound"], reasons["contraction"]) >= 3
+
+
+@pytest.mark.parametrize(
+    ("rule", "loss"),
+    [("mwu", 0), ("mwu", 0.3), ("omwu", 0), ("alternating", 0), ("alternating", 0.3)],
+)
+def test_potential_games_come_to_rest_just_below_their_limits(rule, loss):
+    random = np.random.default_rng(5)
+    for shape in [(2, 2), (3, 4), (2, 3, 2), (2, 2, 2, 2)] * 2:
+        weights, potential = random.integers(1, 4, len(shape)), random.integers(0, 3, shape)
+        game = Game(*(weight * potential for weight in weights))
+        limit = prove_outlook(game, Learning(rule, memory_loss=loss), [99] * len(shape)).step_limit
+        step = 0.95 * float(limit) if limit else 2
+        found = prove_outlook(game, Learning(rule, memory_loss=loss), [step] * len(shape))
+        late = orbit(game, rule, step, 10_000, memory_loss=loss, every=7)[-100:]
+        assert found.outlook == "converges" and np.ptp(late, axis=0).max() < 1e-3
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULE_NAMES if rule != "linear-mwu"])
+def test_play_that_starts_near_a_weak_trap_comes_to_rest_near_it(rule):
+    random = np.random.default_rng(6)
+    shapes = [(3, 3), (4, 3), (2, 3, 2)] * 10
+    tied = (Game(*random.integers(0, 3, (len(shape), *shape))) for shape in shapes)
+    proven = [prove_outlook(game, Learning(rule), [1] * game.players) for game in tied]
+    trapped = [found for found in proven if found.reason == "weak-trap"]
+    for found in trapped:
+        (pure,) = found.equilibria
+        start = [0.999 * np.array(x, float) + 0.001 / len(x) for x in pure]
+        run = orbit(found.game, rule, 1, 2000, start=start)
+        assert abs(run - np.concatenate(pure).astype(float)).max() < 0.01
+        assert np.ptp(run[-100:], axis=0).max() < 1e-4
+    assert len(trapped) >= 5
+
+
+def test_two_players_who_start_alike_fail_to_converge_just_past_the_bound():
+    congestion = Game.symmetric([[-0.5, 0], [0, -0.5]])
+    for step, outlook in [(7.9, "converges"), (8.1, "unproven")]:
+        found = prove_outlook(congestion, Learning(self_play=True), [step, step])
+        late = orbit(congestion, "mwu", step, self_play=True, start=[0.4, 0.6])[-10:]
+        assert found.outlook == outlook and found.step_limit == 8
+        assert (np.ptp(late, axis=0).max() < 1e-6) == (outlook == "converges")

@@ -106,13 +106,65 @@ def has_regular_equilibrium(first, second):
     return False
 
 
+def moved(profile, player, strategy):
+    return (*profile[:player], strategy, *profile[player + 1 :])
+
+
+def is_weak_trap(payoffs, profile):
+    """For a pure equilibrium."""
+    replies = [
+        [j for j in range(n) if own[moved(profile, i, j)] == own[profile]]
+        for i, (n, own) in enumerate(zip(payoffs.shape[1:], payoffs, strict=True))
+    ]
+    return all(
+        own[moved(other, i, profile[i])] >= own[other]
+        for other in product(*replies)
+        for i, own in enumerate(payoffs)
+    )
+
+
+def rectangles(payoffs):
+    """Every two players, with their second differences on each of their rectangles."""
+    for profile in product(*map(range, payoffs.shape[1:])):
+        for i, k in combinations(range(len(payoffs)), 2):
+            for j, h in product(range(profile[i]), range(profile[k])):
+                one, other = moved(profile, i, j), moved(profile, k, h)
+                a, b = (
+                    u[profile] + u[moved(one, k, h)] - u[one] - u[other] for u in payoffs[[i, k]]
+                )
+                yield i, k, a, b
+
+
+def is_weighted_potential(payoffs):
+    """Whether the ratios wᵢ/w_k that the rectangles ask for agree along every path."""
+    ratios = {(i, i, 1) for i in range(len(payoffs))}
+    for i, k, a, b in rectangles(payoffs):
+        if a * b > 0:
+            ratios |= {(i, k, Fraction(a, b)), (k, i, Fraction(b, a))}
+        elif a or b:
+            return False
+    for _ in payoffs:
+        if len({(i, k) for i, k, _ in ratios}) < len(ratios):
+            return False
+        ratios = {(i, k, r * s) for i, j, r in ratios for h, k, s in ratios if j == h}
+    return True
+
+
+def coupling_radius(payoffs, steps):
+    """λ, in floats."""
+    widths = np.zeros((len(payoffs),) * 2)
+    for i, k, a, b in rectangles(payoffs):
+        widths[i, k], widths[k, i] = max(widths[i, k], abs(a)), max(widths[k, i], abs(b))
+    return abs(np.linalg.eigvals(np.reshape(steps, (-1, 1)) * widths)).max()
+
+
 def mwu_outlook(payoffs):
-    """The outlook, and the surviving strategies."""
+    """The outlook at a small step, and the surviving strategies."""
     alive = survivors(payoffs)
     core = [tensor[np.ix_(*alive)] for tensor in payoffs]
-    if core[0].size == 1:
+    if core[0].size == 1 or is_weighted_potential(payoffs):
         return "converges", alive
-    if pure_equilibria(payoffs, strict=True):
+    if any(is_weak_trap(payoffs, each) for each in pure_equilibria(payoffs, strict=False)):
         return "can-converge", alive
     if len(payoffs) == 2 and not pure_equilibria(payoffs, strict=False):
         regular = is_strategically_zero_sum(*core) and has_regular_equilibrium(*core)

@@ -1,7 +1,7 @@
 """Checking an outlook. docs/outlooks.md gives the argument of each proof."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, product
 from math import prod
@@ -21,35 +21,39 @@ from .reading import (
     read_game,
     read_indices,
     read_list,
+    read_memory_loss,
     read_number,
     read_numbers,
     read_power,
+    read_self_play,
+    read_steps,
     require,
     transposed,
     widest,
 )
+from .shadowing_proofs import check_stable_point
 
-OUTLOOK_FORMAT = "chaos-classify-outlook/1"
-
-
-_OUTLOOK_KEYS = {
-    "format",
-    "game",
-    "rule",
-    "regularizer",
-    "step",
-    "memory_loss",
-    "outlook",
-    "proofs",
-}
+# The second version adds the key `self_play`, and every kind of proof but these.
+OUTLOOK_FORMATS = ("chaos-classify-outlook/1", "chaos-classify-outlook/2")
+FIRST_KINDS = (
+    "elimination",
+    "trap",
+    "nondegenerate",
+    "regular-equilibrium",
+    "omwu-bound",
+    "contraction",
+)
+_KEYS = {"format", "game", "rule", "regularizer", "step", "memory_loss", "outlook", "proofs"}
 
 
 class Play(NamedTuple):
     """A game, how it is played, and the strategies that elimination has left so far."""
 
     game: Game
+    rule: str
     steps: list[Fraction] | None
     memory_loss: Fraction
+    self_play: bool
     alive: list[list[int]]
     blocks_of: list[list[Block]]
 
@@ -61,10 +65,10 @@ def _weights(value: Any, length: int) -> list[int]:
     return weights
 
 
-def _beats(
+def _lead(
     play: Play, others: Sequence[Sequence[int]], player: int, mixture: dict[int, int], loser: int
-) -> bool:
-    """Whether a mixture earns more than `loser` against every profile of these strategies."""
+) -> Fraction:
+    """A mixture's least lead over `loser`, against the profiles of these strategies."""
     least = Fraction(0)
     for block in play.blocks_of[player]:
         strides = {p: prod(block.shape[axis + 1 :]) for axis, p in enumerate(block.players)}
@@ -77,7 +81,7 @@ def _beats(
             for at in starts
         )
         least += Fraction(min(leads), block.unit)
-    return least > 0
+    return least
 
 
 def _by_elimination(play: Play, proof: Any) -> str | None:
@@ -88,18 +92,36 @@ def _by_elimination(play: Play, proof: Any) -> str | None:
         (loser,) = read_indices([field(removal, "strategy")], "a strategy", [shape[player]])
         mixture = {j: w for j, w in enumerate(_weights(field(removal, "by"), shape[player])) if w}
         require(loser in play.alive[player], "a strategy is removed twice")
-        require(_beats(play, play.alive, player, mixture, loser), "a strategy is not dominated")
+        require(_lead(play, play.alive, player, mixture, loser) > 0, "a strategy is not dominated")
         play.alive[player].remove(loser)
     return "converges" if all(len(strategies) == 1 for strategies in play.alive) else None
 
 
-def _by_trap(play: Play, proof: Any) -> str:
+def _best_reply_sets(play: Play, proof: Any) -> Iterator[tuple[list[int], list[list[int]]]]:
+    """Each listed profile, which must be an equilibrium, with every player's best replies to it."""
     for listed in read_list(field(proof, "profiles"), "the profiles"):
-        profile = [[own] for own in read_indices(listed, "a profile", play.game.shape)]
-        for player, (own,) in enumerate(profile):
-            rivals = (j for j in range(play.game.shape[player]) if j != own)
-            strict = all(_beats(play, profile, player, {own: 1}, j) for j in rivals)
-            require(strict, "a profile is not a strict equilibrium")
+        profile, replies = read_indices(listed, "a profile", play.game.shape), []
+        alike = not play.self_play or profile[0] == profile[1]
+        require(alike, "in self-play both players must use one strategy")
+        alone = [[own] for own in profile]
+        for player, (own, count) in enumerate(zip(profile, play.game.shape, strict=True)):
+            leads = [_lead(play, alone, player, {own: 1}, j) for j in range(count)]
+            require(min(leads) == 0, "a profile is not an equilibrium")
+            replies.append([j for j, lead in enumerate(leads) if lead == 0])
+        yield profile, replies
+
+
+def _by_trap(play: Play, proof: Any) -> str:
+    for _, replies in _best_reply_sets(play, proof):
+        require(max(map(len, replies)) == 1, "a profile is not a strict equilibrium")
+    return "can-converge"
+
+
+def _by_weak_trap(play: Play, proof: Any) -> str:
+    for profile, replies in _best_reply_sets(play, proof):
+        for player, own in enumerate(profile):
+            least = min(_lead(play, replies, player, {own: 1}, j) for j in replies[player])
+            require(least == 0, "a tied reply does better against the others' best replies")
     return "can-converge"
 
 
@@ -174,16 +196,16 @@ def _by_regular_equilibrium(play: Play, proof: Any) -> str:
     return "never-converges"
 
 
-def _step_product(play: Play) -> Fraction:
+def _steps(play: Play) -> list[Fraction]:
     require(play.steps, "this proof does not hold at every step size")
-    return Fraction(prod(play.steps or ()))
+    return play.steps or []
 
 
 def _by_omwu_bound(play: Play, proof: Any) -> str:
     first, second, unit = bimatrix(play.game)
     t = _zero_sum_weight(first, second, proof)
     radius = largest_miss(first, unit, proof)  # At least r(A), and r(B) = t·r(A).
-    require(4 * _step_product(play) * t * radius**2 < 1, "the step size is too large")
+    require(4 * prod(_steps(play)) * t * radius**2 < 1, "the step size is too large")
     return "converges"
 
 
@@ -195,53 +217,100 @@ def _widest_rectangle(matrix: Matrix) -> int:
 
 def _by_contraction(play: Play, proof: Any) -> str:
     first, second, unit = bimatrix(play.game)
-    stretch = _step_product(play) * _widest_rectangle(first) * _widest_rectangle(second)
+    stretch = prod(_steps(play)) * _widest_rectangle(first) * _widest_rectangle(second)
     require(stretch < 16 * (play.memory_loss * unit) ** 2, "the step size is too large")
     return "converges"
 
 
-_ADDITIVE_RULES = ["mwu", "omwu", "alternating", "extragradient", "replicator"]
-# Each kind of proof, with the rules that it covers. Its check returns the outlook that it shows.
-_OUTLOOK_PROOFS: dict[str, tuple[list[str], Callable[[Play, Any], str | None]]] = {
-    "elimination": (_ADDITIVE_RULES, _by_elimination),
-    "trap": (_ADDITIVE_RULES, _by_trap),
-    "nondegenerate": (["mwu"], _by_nondegeneracy),
-    "regular-equilibrium": (["mwu"], _by_regular_equilibrium),
-    "omwu-bound": (["omwu"], _by_omwu_bound),
-    "contraction": (["mwu"], _by_contraction),
+def _facing(block: Block, first: int, second: int) -> Iterator[list[Matrix]]:
+    """The matrices of the players on two axes of a block, at each profile of the others."""
+    strides = [prod(block.shape[axis + 1 :]) for axis in range(len(block.shape))]
+    places = [range(0, n * stride, stride) for n, stride in zip(block.shape, strides, strict=True)]
+    others = (each for axis, each in enumerate(places) if axis not in (first, second))
+    for start in map(sum, product(*others)):
+        yield [
+            [[block.payoffs[axis][start + j + k] for k in places[second]] for j in places[first]]
+            for axis in (first, second)
+        ]
+
+
+def _by_potential(play: Play, proof: Any) -> str:
+    """Δuᵢ/wᵢ = Δu_k/w_k on every rectangle, and Σ_k εᵢ·D_ik·v_k < b·vᵢ for the `scales` v."""
+    players, any_step = len(play.game.shape), play.rule in ("alternating", "replicator")
+    weights = read_numbers(field(proof, "weights"), "the weights", players)
+    scales = weights if any_step else read_numbers(field(proof, "scales"), "the scales", players)
+    require(min(weights + scales) > 0, "every weight and every scale must be positive")
+    pulls = [Fraction(0)] * players
+    for block in play.game.blocks:
+        for (one, i), (other, k) in combinations(enumerate(block.players), 2):
+            ratio, width = weights[k] / weights[i], 0
+            for first, second in _facing(block, one, other):
+                misfit = widest(combine(first, ratio.numerator, second, -ratio.denominator))
+                require(not misfit, "the game has no potential with these weights")
+                width = 0 if any_step else max(width, _widest_rectangle(first))
+            pulls[i] += Fraction(width, block.unit) * scales[k]
+            pulls[k] += Fraction(width, block.unit) * ratio * scales[i]
+    if not any_step:
+        bound = Fraction(8, 3) if play.rule == "omwu" else 4 * (2 - play.memory_loss)
+        for step, pull, scale in zip(_steps(play), pulls, scales, strict=True):
+            require(step * pull < bound * scale, "the step size is too large")
+    return "converges"
+
+
+def _by_stable_point(play: Play, proof: Any) -> str:
+    check_stable_point(play.game, play.rule, play.steps, play.memory_loss, play.self_play, proof)
+    return "can-converge"
+
+
+_DISCRETE = ["mwu", "omwu", "alternating", "extragradient", "linear-mwu"]
+_ADDITIVE = ["mwu", "omwu", "alternating", "extragradient", "replicator"]
+_CLIMBING = ["mwu", "alternating", "replicator"]
+# Each kind of proof, with the rules that it covers without memory loss and with it. Its check
+# returns the outlook that it shows.
+_PROOFS: dict[str, tuple[list[str], list[str], Callable[[Play, Any], str | None]]] = {
+    "elimination": (_ADDITIVE, [], _by_elimination),
+    "omwu-bound": (["omwu"], [], _by_omwu_bound),
+    "contraction": ([], ["mwu"], _by_contraction),
+    "potential": ([*_CLIMBING, "omwu"], _CLIMBING, _by_potential),
+    "trap": (_ADDITIVE, [], _by_trap),
+    "weak-trap": (_ADDITIVE, [], _by_weak_trap),
+    "regular-equilibrium": (["mwu"], [], _by_regular_equilibrium),
+    "nondegenerate": (["mwu"], [], _by_nondegeneracy),
+    "stable-point": (_DISCRETE, _DISCRETE, _by_stable_point),
 }
 
 
 def _read_play(certificate: dict[str, Any]) -> Play:
-    game, step, steps = read_game(certificate["game"]), certificate["step"], None
-    if step is not None:
-        players = len(game.shape)
-        steps = read_numbers(
-            step if isinstance(step, list) else [step] * players, "the step", players
-        )
-        require(min(steps) > 0, "a step size must be positive")
-    memory_loss = read_number(certificate["memory_loss"])
-    require(0 <= memory_loss <= 1, "the memory loss is out of range")
+    game, rule, step = read_game(certificate["game"]), certificate["rule"], certificate["step"]
+    steps = None if step is None else read_steps(step, len(game.shape))
+    memory_loss = read_memory_loss(certificate["memory_loss"])
+    self_play = read_self_play(certificate.get("self_play", False), game, rule, steps)
     blocks_of: list[list[Block]] = [[] for _ in game.shape]
     for block in game.blocks:
         for player in block.players:
             blocks_of[player].append(block)
-    return Play(game, steps, memory_loss, [list(range(n)) for n in game.shape], blocks_of)
+    alive = [list(range(n)) for n in game.shape]
+    return Play(game, rule, steps, memory_loss, self_play, alive, blocks_of)
 
 
 def check_outlook(certificate: dict[str, Any]) -> Game:
-    require(certificate["format"] == OUTLOOK_FORMAT, "the format's version is unknown")
-    keys = ", ".join(sorted(_OUTLOOK_KEYS))
-    require(set(certificate) == _OUTLOOK_KEYS, f"the keys must be {keys}")
+    require(certificate["format"] in OUTLOOK_FORMATS, "the format's version is unknown")
+    first_version = certificate["format"] == OUTLOOK_FORMATS[0]
+    keys = _KEYS if first_version else _KEYS | {"self_play"}
+    require(set(certificate) == keys, f"the keys must be {', '.join(sorted(keys))}")
     play, entropy = _read_play(certificate), read_power(certificate["regularizer"]) == 1
     for proof in read_list(certificate["proofs"], "the proofs"):
         kind = kind_of(proof)
-        require(kind in _OUTLOOK_PROOFS, f"a proof of kind {kind[:40]!r} shows no outlook")
-        rules, check_proof = _OUTLOOK_PROOFS[kind]
+        known = kind in (FIRST_KINDS if first_version else _PROOFS)
+        require(known, f"a proof of kind {kind[:40]!r} shows no outlook in this format")
+        rules, forgetful_rules, check_proof = _PROOFS[kind]
         uncovered = f"a proof of kind {kind!r} does not cover this"
-        require(certificate["rule"] in rules, f"{uncovered} rule")
+        require(play.rule in rules + forgetful_rules, f"{uncovered} rule")
         require(entropy or kind == "elimination", f"{uncovered} regularizer")
-        require((play.memory_loss > 0) == (kind == "contraction"), f"{uncovered} memory loss")
+        covered = play.rule in (forgetful_rules if play.memory_loss else rules)
+        require(covered, f"{uncovered} memory loss")
         shown = check_proof(play, proof)
     require(shown and shown == certificate["outlook"], "the proofs do not show this outlook")
+    # The starts at which both players are alike have measure 0.
+    require(not play.self_play or shown != "never-converges", "this proof does not cover self-play")
     return play.game

@@ -2,7 +2,7 @@
 
 from classify.games.decomposition import anchored, require_bimatrix
 from classify.games.graphical import AnyGame, shape_of
-from classify.outlook.one_game import OutlookResult
+from classify.outlook.proven_outlook import OutlookResult
 from classify.reports.explanations.wording import at_least, listed, strategy_text
 
 _MOST_NAMED_PLAYERS, _MOST_NAMED_STRATEGIES = 6, 8

@@ -7,8 +7,9 @@ from classify.games.game import Game
 from classify.games.learning import Learning
 from classify.games.numbers import number_text
 from classify.games.volume import exact_rate
-from classify.outlook.one_game import OutlookResult, prove_outlook
 from classify.outlook.outlooks import Outlook
+from classify.outlook.proven_outlook import OutlookResult
+from classify.outlook.prover import prove_outlook
 from classify.reports.explanations.layout import Entries, section, wrapped
 from classify.reports.explanations.outlook import claim, core_text, core_verdict_text, grounds
 from classify.reports.explanations.paper_tests import domination_text, lp_text

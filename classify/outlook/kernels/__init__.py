@@ -1,1 +1,0 @@
-"""Compiled searches in floats. They decide only what an error bound makes certain."""
