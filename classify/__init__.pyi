@@ -1,10 +1,10 @@
 # The public API. `__init__.py` reads this list, as do editors and type checkers.
 
-from .batch.streaming import certify_to as certify_to
-from .batch.streaming import forecast_to as forecast_to
+from .batch.batches import certify_many as certify_many
+from .batch.batches import certify_to as certify_to
+from .batch.batches import forecast_many as forecast_many
+from .batch.batches import forecast_to as forecast_to
 from .batch.sweeps import sweep as sweep
-from .batch.tables import certify_many as certify_many
-from .batch.tables import forecast_many as forecast_many
 from .certificates.certificate import Certificate as Certificate
 from .certificates.verification import verify as verify
 from .dynamics.confirmation import Confirmation as Confirmation
@@ -49,7 +49,7 @@ from .plots.time_plots import plot_strategies as plot_strategies
 from .readers.adapters import as_game as as_game
 from .readers.loading import load as load
 from .reports.explanation import explain as explain
-from .reports.pages.report import report as report
+from .reports.pages import report as report
 from .reports.study.studies import Study as Study
 from .reports.study.studies import study as study
 from .robustness.critical_delta import critical_delta as critical_delta

@@ -137,9 +137,7 @@ GAMES = Sort(
     "generated games", (".npz", ".npy", ".json", *_TABLES), _holding(GENERATED_MARK.encode())
 )
 STUDY_TABLE = Sort("a study's table", (".csv",), _with_columns("(section,)?shape,distribution"))
-STUDY_TEXT = Sort(
-    "a study", (".md",), _holding(rb"\A# How (large are the chaotic|common is chaos,)")
-)
+STUDY_TEXT = Sort("a study", (".md",), _holding(rb"\A# How (large are the|common is chaos,)"))
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:

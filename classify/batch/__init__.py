@@ -1,1 +1,1 @@
-"""Many games at once: chunks, executors and result tables."""
+"""Many games at once: from a source, through chunks and workers, to an Arrow table of answers."""

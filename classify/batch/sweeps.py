@@ -1,26 +1,38 @@
-"""`sweep`: a forecast for every combination of some options and of a game's parameters."""
+"""Sweeps: a source that pairs games with every combination of some settings, and `sweep`."""
 
 import inspect
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
-from typing import Any
+import warnings
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from classify.batch.execution.points import PointAnswers, answer_points
-from classify.batch.output.frames import FrameBuilder
-from classify.batch.questions.forecasts import ForecastQuestion
-from classify.errors import InputError, OptionError
+from classify.batch.batches import tabulated
+from classify.batch.chunks import Bookmark, Placed
+from classify.batch.questions import ForecastQuestion, Job, Point
+from classify.batch.result_tables import frame_of
+from classify.batch.sources import Files, Source
+from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
+from classify.forecasting.forecast_rows import Forecasts, forecast_rows
 from classify.games.graphical import AnyGame
-from classify.games.stack import Unreadable
+from classify.games.stack import Stack, Unreadable
 from classify.readers.adapters import as_game
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
 
 OPTIONS = tuple(inspect.signature(check_forecast_settings).parameters)
 MOST_POINTS = 10**6
+# A late orbit has this many profiles, and at least this many from each start.
+_LATE_PROFILES, _LEAST_LATE_STEPS = 256, 32
+# The most numbers in one row's late orbit, and in all of a sweep's, which is 1 GiB.
+_MOST_IN_A_ROW, _MOST_IN_A_SWEEP = 2**15, 2**27
 
 # The values of each swept name.
 Axes = Mapping[str, Sequence[Any]]
@@ -34,20 +46,34 @@ def sweep(
     scheduler: Any = None,
     progress: bool = False,
     **options: Any,
-) -> pd.DataFrame:
-    """`forecast` for every combination of the values in `over`, with one row for each.
+) -> "DataFrame":
+    """Forecast a game for every combination of some values.
 
-    `game` is anything that `as_game` takes, or a function that returns such a thing. A key of
-    `over` is an option of `forecast` or an argument of that function, and `options` are those that
-    stay fixed. A name that both have, such as `seed`, goes to both. The function is called once
-    for each combination of its own arguments. `jobs`, `scheduler` and `progress` are as in
-    `certify_many`.
+    Parameters
+    ----------
+    game : game or function
+        Anything that `as_game` takes, or a function that returns such a thing. The function is
+        called once for each combination of its own arguments.
+    over : mapping
+        The values of each swept name, which is an option of `forecast` or an argument of the
+        function. A name that both have, such as `seed`, goes to both. There may be a million
+        combinations.
+    jobs, scheduler, progress
+        As in `certify_many`.
+    **options
+        The options and arguments that stay fixed.
 
-    The swept columns come first, with the last one varying fastest, and `table.attrs["swept"]`
-    names them. The columns of `forecast_many` follow. A combination that is not defined keeps its
-    row, with the reason under `error`. The last column, `late_orbit`, is for `plot_bifurcation`:
-    each cell has an array for each strategy, with its probabilities just after the runs ended.
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each combination, with the last name varying fastest. The swept columns come
+        first, and `table.attrs["swept"]` names them. Those of `forecast_many` follow. A
+        combination that is not defined has the reason under `error`. Each cell of `late_orbit`,
+        which `plot_bifurcation` draws, has an array for each strategy, with its probabilities
+        just after the runs ended.
 
+    Examples
+    --------
     >>> from classify import Game
     >>> pennies = Game.zero_sum([[1, -1], [-1, 1]])
     >>> table = sweep(pennies, {"rule": ["mwu", "omwu"], "step": [0.1, 0.4]}, starts=0)
@@ -62,12 +88,96 @@ def sweep(
     arguments = _game_arguments(game, [*axes, *options])
     settings = settings_over(axes, options)
     if callable(game):
-        games = _evaluated(lambda **given: as_game(game(**given)), arguments, axes, options)
+        made = _evaluated(lambda **given: as_game(game(**given)), arguments, axes, options)
+        games = [Unreadable(str(each)) if isinstance(each, InputError) else each for each in made]
     else:
         games = [as_game(game)] * len(settings)
-    points = list(zip(map(_game_or_unreadable, games), settings, strict=True))
-    answers = answer_points(points, jobs, scheduler, progress=progress, late_orbits=True)
-    return sweep_table(answers, axes)
+    points = list(map(Point, games, settings))
+    job = Job(SweepQuestion.over(settings, points))
+    return sweep_frame(tabulated(_Listed(points), job, jobs, scheduler, progress), axes)
+
+
+@dataclass(frozen=True)
+class SweepQuestion(ForecastQuestion):
+    """Forecasts of points. `settings` are those of the first point that has any."""
+
+    late_orbits: bool
+
+    activity = "sweeping"
+
+    @classmethod
+    def over(cls, settings: Sequence[Any], drawn: Iterable[Point]) -> "SweepQuestion":
+        """With late orbits if some points may be `drawn`, unless they would fill the memory."""
+        numbers = sum(
+            _late_steps(game, each) * each.start_count * sum(game.shape)
+            for game, each in drawn
+            if not isinstance(game, Unreadable) and isinstance(each, ForecastSettings)
+        )
+        if numbers > _MOST_IN_A_SWEEP:
+            message = "this sweep keeps no late orbits, which would take over 1 GiB"
+            warnings.warn(message, ClassifyWarning, stacklevel=3)
+        first = next(each for each in settings if isinstance(each, ForecastSettings))
+        return cls(first, 0 < numbers <= _MOST_IN_A_SWEEP)
+
+    def _forecasts(self, games: Any, certificates: bool) -> Forecasts:
+        late_steps = _late_steps(*games[0]) if self.late_orbits else 0
+        each_game, settings = zip(*games, strict=True)
+        found = forecast_rows(each_game, settings, certificates=certificates, late_steps=late_steps)
+        found.columns["late_orbit"] = late = np.full(len(games), None)
+        for row, orbits in found.late_orbits.items():
+            late[row] = list(np.ascontiguousarray(np.concatenate(orbits).T))
+        return found
+
+
+def _late_steps(game: AnyGame, settings: ForecastSettings) -> int:
+    starts = max(settings.start_count, 1)
+    wanted = max(_LEAST_LATE_STEPS, _LATE_PROFILES // starts)
+    return max(1, min(wanted, _MOST_IN_A_ROW // (starts * sum(game.shape))))
+
+
+class _Listed(Source):
+    def __init__(self, points: Sequence[Point]) -> None:
+        self._points, self.total = points, len(points)
+
+    def fingerprint(self) -> None:
+        """`sweep` writes no file, so there is nothing to resume."""
+
+    def _read(self, start: Bookmark) -> Iterator[Placed]:
+        return ((Bookmark(index), point) for index, point in enumerate(self._points))
+
+
+class SweptFiles(Source):
+    """Each game of some files, rounded to `digits`, with each of the `settings` in turn."""
+
+    def __init__(self, files: Files, settings: Sequence[Any], digits: int | None) -> None:
+        self._files, self._settings, self._digits = files, settings, digits
+        self.inputs, self.options = files.inputs, files.options
+        self.total = len(settings) if files.lone_entry else None
+
+    def likely_total(self) -> int | None:
+        games = None if self.total else self._files.likely_total()
+        return self.total or (games and games * len(self._settings))
+
+    def fingerprint(self) -> object:
+        files = self._files.fingerprint()
+        return files and [files, zlib.crc32(ascii(self._settings).encode())]
+
+    def _read(self, start: Bookmark) -> Iterator[Placed]:
+        count = len(self._settings)
+        for place, part in self._files.parts(Bookmark(start.item, start.games // count)):
+            for index, game in enumerate(self._games(part), place.games):
+                for turn, each in enumerate(self._settings, index * count):
+                    yield Bookmark(place.item, turn), Point(game, each)
+
+    def _games(self, part: Any) -> Iterator[AnyGame | Unreadable]:
+        for index in range(len(part) if isinstance(part, Stack) else 1):
+            try:
+                game = part.game(index) if isinstance(part, Stack) else part
+            except InputError as error:
+                at = part.position + index
+                game = Unreadable(f"{part.source}: game {at}: {error}", None, part.source, at)
+            plain = self._digits is None or isinstance(game, Unreadable)
+            yield game if plain else game.rounded(self._digits)
 
 
 def settings_over(axes: Axes, fixed: Mapping[str, Any]) -> list[ForecastSettings | InputError]:
@@ -77,9 +187,7 @@ def settings_over(axes: Axes, fixed: Mapping[str, Any]) -> list[ForecastSettings
     """
     shape = [len(values) for values in axes.values()]
     if math.prod(shape) > MOST_POINTS:
-        raise OptionError(
-            f"a sweep may have {MOST_POINTS:,} combinations; this one has {math.prod(shape):,}"
-        )
+        raise OptionError(f"a sweep may have at most {MOST_POINTS:,} combinations")
     settings = _evaluated(check_forecast_settings, OPTIONS, axes, fixed)
     wrong = np.array([isinstance(each, InputError) for each in settings]).reshape(shape)
     for axis in range(len(shape)):
@@ -89,25 +197,31 @@ def settings_over(axes: Axes, fixed: Mapping[str, Any]) -> list[ForecastSettings
     return settings
 
 
-def sweep_table(answers: PointAnswers, axes: Axes) -> pd.DataFrame:
-    """The rows, after the swept values. Several games have each combination in turn."""
-    builder = FrameBuilder(answers.rows.schema, len(answers.rows))
-    builder.append(answers.rows)
-    table = builder.frame()
+def combination(axes: Axes, row: int) -> dict[str, Any]:
+    """The swept values of a row. Several games have each combination in turn."""
+    shape = [len(values) for values in axes.values()]
+    places = np.unravel_index(row % math.prod(shape), shape)
+    return {name: axes[name][place] for name, place in zip(axes, places, strict=True)}
+
+
+def sweep_frame(tables: Sequence[Any], axes: Axes) -> "DataFrame":
+    """The rows of one game's sweep, after the swept values."""
+    import pandas as pd
+
+    table = frame_of(tables, ForecastQuestion.schema)
+    late = [None if cell is None else list(cell) for cell in table.pop("late_orbit")]
+    table.insert(list(table).index("notes"), "late_orbit", pd.Series(late, dtype=object))
     if "steps" in axes:
         table = table.rename(columns={"steps": "steps_run"})
     places = np.indices([len(values) for values in axes.values()]).reshape(len(axes), -1)
-    swept = {}
-    for (name, values), chosen in zip(axes.items(), places, strict=True):
-        given = pd.Series(list(values)).take(np.resize(chosen, len(table))).reset_index(drop=True)
-        swept[name] = _filled(table.pop(name), given) if name in table else given
-    late = pd.Series(answers.late_orbits, dtype=object, name="late_orbit")
-    table = pd.concat([pd.DataFrame(swept), table, late], axis=1)
+    for index, (name, values) in enumerate(axes.items()):
+        given = pd.Series(list(values)).take(places[index]).reset_index(drop=True)
+        table.insert(index, name, _filled(table.pop(name), given) if name in table else given)
     table.attrs["swept"] = list(axes)
     return table
 
 
-def _filled(answered: "pd.Series[Any]", given: "pd.Series[Any]") -> "pd.Series[Any]":
+def _filled(answered: "Series[Any]", given: "Series[Any]") -> "Series[Any]":
     """A row says what a default came to, but one with an error has only what was asked for."""
     if answered.name == "rule":
         given = given.str.strip().str.lower()
@@ -128,7 +242,8 @@ def _checked_axes(over: Any, options: Mapping[str, Any]) -> Axes:
         if name not in OPTIONS and name in (*ForecastQuestion.schema.types, "late_orbit"):
             raise OptionError(f"the table has a column {name} of its own; rename the argument")
         listed = isinstance(values, Iterable) and not isinstance(values, str | bytes)
-        axes[name] = list(values) if listed else []
+        # One value too many is enough for a refusal, however long the range is.
+        axes[name] = list(islice(values, MOST_POINTS + 1)) if listed else []
         if not axes[name]:
             raise OptionError(f"over[{name!r}] must be a list of values; got {values!r}")
     return axes
@@ -169,7 +284,3 @@ def _evaluated(
         except InputError as error:
             found.flat[index] = error
     return list(np.broadcast_to(found, [len(values) for values in axes.values()]).flat)
-
-
-def _game_or_unreadable(game: AnyGame | InputError) -> AnyGame | Unreadable:
-    return Unreadable(str(game)) if isinstance(game, InputError) else game

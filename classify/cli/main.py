@@ -1,30 +1,31 @@
 """The `chaos-classify` command: its subcommands, and how failures become exit statuses."""
 
+import io
 import logging
 import os
 import sys
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
 from classify import __version__
-from classify.cli.certify import certify
-from classify.cli.forecast import forecast
-from classify.cli.generate import generate
+from classify.cli.commands import certify, forecast, generate, verify
 from classify.cli.measure import measure
 from classify.cli.simulate import simulate
-from classify.cli.streams import guarded_streams
-from classify.cli.verify import verify
 from classify.errors import ClassifyError, OptionError
-from classify.files import cleaning_up_if_terminated
+from classify.files import cleaning_up_if_terminated, named_in_errors
 from classify.reports.text import printable
 
 app = typer.Typer(
-    help="Prove whether learning in a game is chaotic, and forecast where it ends.",
+    help="Prove whether learning in a game is chaotic, by the tests of Cheung and Tao (2021): "
+    "matrix domination and the linear program of Eqn. (8).\n\n"
+    "certify does that for one game or for millions, and confirms a sample by simulation. measure "
+    "estimates how large the chaotic families are. Beyond the paper, forecast says where learning "
+    "ends.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -42,7 +43,7 @@ def _add_command(command: Callable[..., None]) -> None:
             command(**options)
 
 
-for _command in (certify, forecast, verify, simulate, measure, generate):
+for _command in (certify, measure, generate, simulate, verify, forecast):
     _add_command(_command)
 
 
@@ -62,6 +63,54 @@ def _global_options(
     """Typer attaches options that precede the subcommand to this function."""
 
 
+class _Guarded:
+    """A stream whose failures name it. If it is `expendable`, what it cannot take is dropped."""
+
+    def __init__(self, stream: Any, name: str, expendable: bool) -> None:
+        self._stream, self._name, self._expendable = stream, name, expendable
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(self._stream, attribute)
+
+    @property
+    def buffer(self) -> "_Guarded":
+        return _Guarded(self._stream.buffer, self._name, self._expendable)
+
+    def write(self, data: Any) -> int:
+        self._attempt(self._stream.write, data)
+        return len(data)
+
+    def flush(self) -> None:
+        self._attempt(self._stream.flush)
+
+    def _attempt(self, action: Any, *arguments: Any) -> None:
+        try:
+            with named_in_errors(self._name):
+                action(*arguments)
+        except OSError:
+            # Python flushes the stream again on leaving, and would complain.
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(nowhere, self._stream.fileno())
+            os.close(nowhere)
+            if not self._expendable:
+                raise
+
+
+@contextmanager
+def _guarded_streams() -> Iterator[None]:
+    """Standard output raises at its first failure, and then takes anything in silence.
+
+    Standard error never raises, since losing a message is no reason to lose the work.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with open(os.devnull, "w", encoding="utf-8") as nowhere:
+        output: Any = _Guarded(sys.stdout or nowhere, "standard output", expendable=False)
+        errors: Any = _Guarded(sys.stderr or nowhere, "standard error", expendable=True)
+        with redirect_stdout(output), redirect_stderr(errors):
+            yield
+
+
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
 
@@ -79,7 +128,7 @@ def main() -> None:
     # Pictures only go to files. A notebook's backend, if it is not installed here, stops
     # matplotlib from loading at all.
     os.environ.pop("MPLBACKEND", None)
-    with guarded_streams(), cleaning_up_if_terminated():
+    with _guarded_streams(), cleaning_up_if_terminated():
         warnings.showwarning = _show_warning
         log = logging.getLogger("classify")
         log.setLevel(logging.INFO)

@@ -67,7 +67,7 @@ Layout = Annotated[
         "--format",
         metavar="FORMAT",
         help="Print every row, as table, csv or jsonl. By default one game is explained, and "
-        "many are listed up to the 1,000th.",
+        "of many only a few are listed.",
     ),
 ]
 TableFile = Annotated[
@@ -83,8 +83,12 @@ ReportFile = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a page that sums up the batch.")
 ]
 Resume = Annotated[
-    bool, typer.Option("--resume", help="Go on with an unfinished run to the same -o FILE.")
+    bool,
+    typer.Option(
+        "--resume", help="Go on with an unfinished run to -o FILE. The same call does so anyway."
+    ),
 ]
+Full = Annotated[bool, typer.Option("--full", help="Explain one game in full.")]
 Delta = Annotated[
     str | None,
     typer.Option(

@@ -12,9 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from classify.batch.execution.cluster import connected
-from classify.batch.execution.executors import job_count, ordered_map
-from classify.batch.execution.progress import progress_bar
+from classify.batch.workers import connected, job_count, ordered_map, progress_bar
 from classify.display import html_card
 from classify.errors import ClassifyWarning, OptionError, one_of, whole_number
 from classify.games.numbers import number_text

@@ -1,21 +1,20 @@
 """Chunks follow what games cost, and the pool keeps order and bounds."""
 
 import threading
+import time
 from itertools import count, islice
 
 import numpy as np
 import pytest
-from batch_support import PENNIES, write_games
+from batch_support import PENNIES, no_time_for_chunks, records, sizes_asked, write_games
 
 import classify
-from classify.batch.execution.chunks import Chunk, ChunkSizer, GameKind, chunked, kind_of
-from classify.batch.execution.executors import ordered_map
-from classify.batch.execution.work import Task, answer_chunk
-from classify.batch.input.parts import START, GeneratedRange, game_count
-from classify.batch.input.sources import source_for
-from classify.batch.questions.verdicts import VerdictQuestion
-from classify.games.stack import Stack
+from classify.batch.chunks import ChunkSizer, GeneratedRange, game_count, kind_of
+from classify.batch.questions import Kind, VerdictQuestion
+from classify.batch.sources import source_for
+from classify.batch.workers import ordered_map
 from classify.readers.loading import likely_games
+from classify.stopping import stop_if_abandoned
 from classify.verdict.problem import check_settings
 
 
@@ -26,11 +25,11 @@ def new_sizer():
 def chunk_sizes(shape, seconds_a_game, chunks=8):
     source = source_for(classify.generate("gaussian", shape, 10**12))
     sizer, sizes = new_sizer(), []
-    for chunk in islice(chunked(source.parts(), sizer), chunks):
+    for chunk in islice(sizer.chunks(source.parts()), chunks):
         assert all(isinstance(part, GeneratedRange) for _, part in chunk.parts)
         assert chunk.first_row == sum(sizes)
         sizes.append(sum(game_count(part) for _, part in chunk.parts))
-        sizer.learn({GameKind(shape, True): (sizes[-1], sizes[-1] * seconds_a_game)})
+        sizer.learn({Kind(shape, True): (sizes[-1], sizes[-1] * seconds_a_game)})
     return sizes
 
 
@@ -52,8 +51,9 @@ def test_the_last_chunks_are_small_so_that_workers_finish_together():
         source_for(np.zeros((9000, 2, 2, 3))),
         new_sizer(),
     )
-    sizer.learn({GameKind((2, 3), True): (250, 1e-4)})
-    sizes = [len(chunk.parts[0][1]) for chunk in chunked(source.parts(), sizer, 0, 9000, workers=2)]
+    next(sizer.chunks(source.parts()))
+    sizer.learn({Kind((2, 3), True): (250, 1e-4)})
+    sizes = [len(chunk.parts[0][1]) for chunk in sizer.chunks(source.parts(), 0, 9000, workers=2)]
     assert sum(sizes) == 9000
     assert sizes[0] > 2000 > 500 >= max(sizes[-2:])
 
@@ -62,7 +62,7 @@ def test_each_file_starts_with_small_chunks(tmp_path):
     for name in "ab":
         np.savez(tmp_path / name, games=np.zeros((20_000, 2, 2, 3), np.int8))
     sizer, sizes = new_sizer(), {}
-    for chunk in chunked(source_for(tmp_path).parts(), sizer):
+    for chunk in sizer.chunks(source_for(tmp_path).parts()):
         for _, part in chunk.parts:
             sizes.setdefault(part.source, []).append(len(part))
             sizer.learn({kind_of(part): (len(part), 1e-6 * len(part))})
@@ -71,14 +71,12 @@ def test_each_file_starts_with_small_chunks(tmp_path):
 
 
 def test_a_chunk_that_meets_hard_games_hands_back_what_it_could_not_reach():
-    payoffs = classify.generate("gaussian", (2, 3), 3000).payoffs()
-    payoffs[2000:] *= 1e-170  # These need exact arithmetic.
-    chunk = Chunk([(START, Stack(payoffs))], 0)
-    task = Task(VerdictQuestion(check_settings()))
-    done = answer_chunk((task, [Stack(payoffs)], 0, 0.0)).games
-    end, ((place, left),) = chunk.split(done)
-    assert 0 < done < 2100
-    assert (end.games, place.games, left.position, len(left)) == (done, done, done, 3000 - done)
+    payoffs = classify.generate("gaussian", (2, 3), 40).payoffs()
+    payoffs[30:] *= 1e-170  # These need exact arithmetic.
+    with no_time_for_chunks(), sizes_asked(VerdictQuestion) as sizes:
+        table = classify.certify_many(payoffs, jobs=1)
+    assert sizes[0] == 40 and 0 < sizes[1] <= 10
+    assert records(table) == records(classify.certify_many(payoffs))
 
 
 def test_results_keep_their_order_when_later_tasks_end_first():
@@ -99,6 +97,26 @@ def test_only_a_few_tasks_are_drawn_ahead():
     assert list(islice(results, 5)) == list("01234")
     results.close()
     assert next(tasks) <= 12
+
+
+def test_closing_the_results_stops_the_tasks_under_way():
+    running, stopped = threading.Event(), threading.Event()
+
+    def task(index):
+        if index == 0:
+            return running.wait(60)
+        running.set()
+        try:
+            for _ in range(6000):
+                stop_if_abandoned()
+                time.sleep(0.01)
+        finally:
+            stopped.set()
+
+    results = ordered_map(task, range(2), jobs=2)
+    assert next(results) and not stopped.is_set()
+    results.close()
+    assert stopped.wait(30)
 
 
 def test_a_failure_reaches_the_caller():

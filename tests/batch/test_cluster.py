@@ -12,7 +12,9 @@ import pytest
 from batch_support import (
     COMMAND,
     DATA,
+    PENNIES,
     certify_command,
+    ctrl_c_when,
     read_rows,
     records,
     running,
@@ -22,8 +24,7 @@ from batch_support import (
 
 import classify
 from classify import forecast_many, sweep
-from classify.batch.execution import cluster
-from classify.batch.output import checkpoints
+from classify.batch import checkpoints, workers
 
 distributed = pytest.importorskip("distributed")
 
@@ -43,9 +44,9 @@ def dask():
         local = distributed.LocalCluster(n_workers=0, scheduler_port=0, **LOOPBACK)
         client = distributed.Client(stack.enter_context(local), set_as_default=False)
         stack.enter_context(client)
-        workers = [stack.enter_context(running(worker_command(local))) for _ in range(2)]
+        processes = [stack.enter_context(running(worker_command(local))) for _ in range(2)]
         wait_for(lambda: len(client.nthreads()) == 2)
-        yield client, workers
+        yield client, processes
 
 
 def test_a_client_gives_the_local_table_and_stays_open(dask):
@@ -62,7 +63,7 @@ def test_the_command_takes_an_address(dask, capsys, tmp_path, monkeypatch):
     local = certify_command(capsys, *call, "local.jsonl")
     remote = certify_command(capsys, *call, "far.jsonl", "--scheduler", dask[0].scheduler.address)
     assert (remote.status, remote.out) == (0, local.out)
-    assert "1 confirmed" in remote.err
+    assert " 0 contradicted" in remote.err
     assert Path("far.jsonl").read_bytes() == Path("local.jsonl").read_bytes()
 
 
@@ -76,24 +77,35 @@ def test_forecasts_and_sweeps_are_the_same_on_workers(dask):
 
 
 def test_workers_of_another_version_are_refused(dask, monkeypatch):
-    monkeypatch.setattr(cluster, "__version__", "99")
+    monkeypatch.setattr(workers, "__version__", "99")
     with pytest.raises(classify.OptionError, match=r"has chaos-classify .*install version 99"):
         classify.certify_many(DATA / "shapley.json", scheduler=dask[0])
 
 
+def test_ctrl_c_frees_the_workers(dask):
+    def busy():
+        return sum(dask[0].run(lambda dask_worker: len(dask_worker.active_threads)).values())
+
+    # The traceback is kept, as in a notebook.
+    with ctrl_c_when(busy), pytest.raises(KeyboardInterrupt) as stopped:
+        forecast_many([PENNIES], steps=10**9, scheduler=dask[0])
+    wait_for(lambda: not busy(), 60)
+    assert stopped.traceback and dask[0].status == "running"
+
+
 def test_a_worker_killed_midway_loses_no_row(dask, tmp_path, monkeypatch):
-    (client, workers), append = dask, checkpoints.ResumableOutputs.append
+    (client, processes), append = dask, checkpoints.Progress.append
 
     def append_and_kill(self, parts, mark):
         if mark.games > 1000:
-            workers[0].kill()
+            processes[0].kill()
         append(self, parts, mark)
 
-    monkeypatch.setattr(checkpoints.ResumableOutputs, "append", append_and_kill)
+    monkeypatch.setattr(checkpoints.Progress, "append", append_and_kill)
     games = classify.generate("gaussian", (2, 3), 6000, correlation=-0.5)
     with small_chunks(250):
         classify.certify_to(games, tmp_path / "out.parquet", scheduler=client)
-    assert workers[0].wait() != 0
+    assert processes[0].wait() != 0
     assert read_rows(tmp_path / "out.parquet") == records(classify.certify_many(games))
 
 
@@ -101,7 +113,7 @@ def test_a_worker_killed_midway_loses_no_row(dask, tmp_path, monkeypatch):
 def test_an_address_where_no_scheduler_listens_is_a_wrong_call(
     accepts, capsys, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if accepts:

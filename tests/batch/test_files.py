@@ -84,6 +84,50 @@ def test_certificates_follow_the_decided_rows(tmp_path):
         assert classify.verify(line, classify.as_game(game))
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_only_an_empty_file_or_an_earlier_table_is_replaced(tmp_path, suffix):
+    path = tmp_path / f"out.{suffix}"
+    path.touch(0o600)
+    for games in (1, 2):
+        certify_to([PENNIES] * games, path)
+        assert (len(read_rows(path)), path.stat().st_mode & 0o777) == (games, 0o600)
+    path.write_text("a,b\n1,2\n")
+    with pytest.raises(classify.OptionError, match="Choose another name"):
+        certify_to([PENNIES], path)
+    assert path.read_text() == "a,b\n1,2\n"
+
+
+def test_a_file_that_is_yet_to_be_read_is_not_replaced(tmp_path):
+    paths = [write_games(tmp_path / f"{name}.jsonl", [(name, PENNIES)]) for name in "ab"]
+    for options in ({"path": paths[1]}, {"path": tmp_path / "out.csv", "certificates": paths[1]}):
+        with pytest.raises(classify.OptionError, match="Choose another name"):
+            certify_to((classify.load(path)[0] for path in paths), **options)
+    assert classify.load(paths[1])[0].name == "b"
+
+
+def test_a_file_that_appears_during_the_run_is_not_replaced(tmp_path):
+    def games():
+        yield from [PENNIES, None]
+        if not moved.exists():
+            path.write_text("mine")
+
+    path, moved = tmp_path / "out.csv", tmp_path / "mine.csv"
+    with pytest.raises(classify.OptionError, match="Choose another name"):
+        certify_to(games(), path)
+    assert path.rename(moved).read_text() == "mine"
+    assert certify_to(games(), path)["mwu-chaotic"] == len(read_rows(path)) - 1 == 1
+
+
+@pytest.mark.parametrize("games", [[None, "text"], [], [[[[1] * 9] * 9] * 2]])
+def test_a_run_without_an_answer_keeps_the_earlier_results(tmp_path, games):
+    path, options = tmp_path / "out.csv", {"certificates": tmp_path / "c.jsonl", "delta": 0.2}
+    certify_to([PENNIES], path, **options)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    with pytest.raises(classify.InputError, match="no game got an answer"):
+        certify_to(games, path, **options)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
 def test_an_input_is_never_replaced(tmp_path):
     source = Path(shutil.copy(DATA / "demo-games.jsonl", tmp_path))
     (tmp_path / ".link.jsonl").symlink_to(source)
@@ -91,7 +135,6 @@ def test_an_input_is_never_replaced(tmp_path):
         (source, source, {}),
         (tmp_path, source, {}),
         (source, tmp_path / ".link.jsonl", {}),
-        (classify.load(source), source, {}),
         (source, tmp_path / "out.csv", {"certificates": source}),
         (DATA / "shapley.json", source, {"second": source}),
     ]:
@@ -103,7 +146,7 @@ def test_an_input_is_never_replaced(tmp_path):
 @pytest.mark.parametrize(
     ("name", "proofs", "message"),
     [
-        ("out.xlsx", None, "must end in .csv, .jsonl or .parquet"),
+        ("out.xlsx", None, "must end in .csv"),
         ("missing/out.csv", None, "no folder"),
         ("out.csv", "game.nfg", "must end in"),
         ("out.jsonl", "out.jsonl", "both"),

@@ -12,6 +12,7 @@ from batch_support import (
     assert_parquet_equals,
     broken_after,
     expected_forecast,
+    no_time_for_chunks,
     read_rows,
     records,
     small_chunks,
@@ -19,9 +20,8 @@ from batch_support import (
 
 import classify
 from classify import Game, forecast_many, forecast_to
-from classify.batch.output.lines import csv_lines, json_lines
-from classify.batch.output.rows import Rows
-from classify.batch.questions import forecasts
+from classify.batch.questions import ForecastQuestion
+from classify.batch.result_tables import lines_of, table_of
 
 SHORT = {"starts": 3, "steps": 600}
 GAMES = classify.generate("gaussian", (2, 3), 24, seed=1, correlation=-0.6)
@@ -42,12 +42,11 @@ def test_rows_equal_forecast_to_the_bit(options):
     assert records(table) == [expected_forecast(g, i, **options) for i, g in enumerate(GAMES)]
 
 
-def test_a_row_depends_on_neither_its_neighbours_nor_the_clock(monkeypatch):
+def test_a_row_depends_on_neither_its_neighbours_nor_the_clock():
     payoffs = GAMES.payoffs()
     whole = forecast_many(payoffs, jobs=1, **SHORT).drop(columns="position")
-    monkeypatch.setattr("classify.batch.execution.chunks._OVERRUN", 0)
-    monkeypatch.setattr(forecasts, "_ORBITS_A_SLICE", 12)
-    backwards = forecast_many(payoffs[::-1], jobs=2, **SHORT).drop(columns="position")
+    with no_time_for_chunks(), small_chunks(5):
+        backwards = forecast_many(payoffs[::-1], jobs=2, **SHORT).drop(columns="position")
     pd.testing.assert_frame_equal(backwards[::-1].reset_index(drop=True), whole, check_exact=True)
 
 
@@ -108,13 +107,14 @@ def test_a_broken_run_resumes_to_the_same_rows_and_certificates(suffix):
         {"steps": 9},
         {"seed": 1},
         {"budget": 7},
+        {"prove_chaos": True},
     ],
     ids=lambda change: next(iter(change)),
 )
 def test_a_changed_option_is_not_resumed(change):
     with small_chunks(4), broken_after(1), pytest.raises(KeyboardInterrupt):
         forecast_to(GAMES, "out.csv", starts=0)
-    named = next(iter(change)).replace("_", ".")
+    named = next(iter(change)).replace("_", ".").replace("prove", "proving")
     with pytest.raises(classify.OptionError, match=f"differs from this one in: (the )?{named}\\."):
         forecast_to(GAMES, "out.csv", resume=True, **{"starts": 0} | change)
     with pytest.raises(classify.OptionError, match="cannot resume"):
@@ -122,6 +122,12 @@ def test_a_changed_option_is_not_resumed(change):
 
 
 def test_an_infinite_exponent_survives_in_text():
-    rows = Rows.from_records(forecasts.ForecastQuestion.schema, [{"exponent": -math.inf}])
-    line = json.loads(json_lines(rows), parse_constant=lambda word: pytest.fail(word))
-    assert (line["exponent"], b",-inf," in csv_lines(rows)) == (-math.inf, True)
+    rows = table_of(ForecastQuestion.schema, 1, {"exponent": np.array([-math.inf])})
+    line = json.loads(lines_of(rows, "jsonl"), parse_constant=lambda word: pytest.fail(word))
+    assert (line["exponent"], b",-inf," in lines_of(rows, "csv")) == (-math.inf, True)
+
+
+def test_limits_keep_the_labels_of_games_that_share_a_stack():
+    labels = [["cooperate", "defect"]] * 2
+    games = [Game([[3, 0], [5, 1]], [[3, 5], [0, 1]], labels=labels)] * 70
+    assert set(forecast_many(games, **SHORT).limit) == {"(defect, defect)"}

@@ -2,26 +2,28 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from batch_support import (
+    DATA,
     PENNIES,
     broken_after,
     certify_command,
     read_rows,
     records,
+    sizes_asked,
     small_chunks,
     write_games,
 )
 
 import classify
 from classify import certify_many, certify_to
-from classify.batch.input import fingerprints
-from classify.batch.output import partial_output
-from classify.batch.questions import verdicts
+from classify.batch import checkpoints
+from classify.batch.questions import VerdictQuestion
 from classify.readers.writing import write_generated
 
 GAMES = classify.generate("gaussian", (2, 3), 150, correlation=-0.5)
@@ -56,21 +58,17 @@ def folder_of_files():
         (folder_of_files, "parquet"),
     ],
 )
-def test_two_breaks_lose_and_repeat_nothing(games, suffix, monkeypatch):
+def test_two_breaks_lose_and_repeat_nothing(games, suffix):
     path = Path(f"out.{suffix}")
     given = games() if games is folder_of_files else None
-    path.write_text("the last result")
-    for _ in range(2):
-        break_run(given or games(), path, resume=True)
-    assert path.read_text() == "the last result"
+    certify_to([PENNIES], path)
+    earlier = path.read_bytes()
+    for resume in (True, False):
+        break_run(given or games(), path, resume=resume)
+    assert path.read_bytes() == earlier
     saved = json.loads(Path(f".{path}.resume/checkpoint.json").read_text())["summary"]["groups"]
-    decided, decide = [], verdicts.decide_stack
-    monkeypatch.setattr(
-        verdicts,
-        "decide_stack",
-        lambda games, how, **_: decided.append(len(games)) or decide(games, how),
-    )
-    counts = certify_to(given or games(), path, resume=True)
+    with sizes_asked(VerdictQuestion) as decided:
+        counts = certify_to(given or games(), path)
     assert 0 < sum(decided) == sum(counts.values()) - sum(count for _, count in saved) < 120
     assert read_rows(path) == records(certify_many(given or games()))
     assert not list(Path().glob(".*"))
@@ -89,7 +87,7 @@ def test_certificates_sample_and_report_survive_a_break(capsys):
         Path(name).unlink()
     with small_chunks(2), broken_after(3):
         broken = certify_command(capsys, *call)
-    assert (broken.status, "--resume" in broken.err) == (130, True)
+    assert (broken.status, ".out.csv.resume" in broken.err) == (130, True)
     assert not any(map(os.path.exists, names))
     assert certify_command(capsys, *call, "--resume", "--jobs", 1).out == unbroken.out
     assert [Path(name).read_bytes() for name in names] == expected
@@ -97,19 +95,15 @@ def test_certificates_sample_and_report_survive_a_break(capsys):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_break_between_the_two_outputs_is_resumed(suffix, monkeypatch):
-    games, path, publish = (
-        list(GAMES)[:5],
-        Path(f"out.{suffix}"),
-        partial_output.PartialOutput.publish,
-    )
+    games, path, move = list(GAMES)[:5], Path(f"out.{suffix}"), checkpoints.move_into_place
 
-    def only_certificates(output):
-        if output.name == path:
+    def only_certificates(draft, output):
+        if output.name == path.name:
             raise KeyboardInterrupt
-        publish(output)
+        move(draft, output)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(partial_output.PartialOutput, "publish", only_certificates)
+        patch.setattr(checkpoints, "move_into_place", only_certificates)
         certify_to(games, path, certificates="proofs.jsonl")
     certify_to(games, path, certificates="proofs.jsonl", resume=True)
     assert len(read_rows(path)) == len(Path("proofs.jsonl").read_text().splitlines()) == 5
@@ -129,8 +123,8 @@ def test_a_break_between_the_two_outputs_is_resumed(suffix, monkeypatch):
 )
 def test_changed_options_are_refused_and_the_work_is_kept(change, named):
     break_run(GAMES)
-    with pytest.raises(classify.OptionError, match=f"cannot resume.*{named}"):
-        certify_to(**{"games": GAMES, "path": "out.csv", "resume": True} | change)
+    with pytest.raises(classify.OptionError, match=rf"\.out\.csv\.resume.*{named}"):
+        certify_to(**{"games": GAMES, "path": "out.csv"} | change)
     assert os.listdir() == [".out.csv.resume"]
     assert sum(certify_to(GAMES, "out.csv", resume=True).values()) == 150
 
@@ -141,8 +135,9 @@ def test_changed_games_are_refused(form):
     break_run(form(payoffs))
     payoffs[3 if form is iter else -1, 0, 0, 0] += 1
     for changed in (payoffs, payoffs[:0]):
-        with pytest.raises(classify.OptionError, match="cannot resume"):
-            certify_to(form(changed), "out.csv", resume=True)
+        with pytest.raises(classify.OptionError, match=r"cannot resume.*\.out\.csv\.resume"):
+            certify_to(form(changed), "out.csv")
+    assert os.listdir() == [".out.csv.resume"]
 
 
 @pytest.mark.parametrize("option", [{"encoding": "cp1250"}, {"columns": "a,b,c,d"}])
@@ -166,10 +161,10 @@ def test_a_changed_part_of_a_parquet_folder_is_refused():
         certify_to("in.parquet", "out.csv", resume=True)
 
 
-@pytest.mark.parametrize("largest_read", [2**24, 0])
-def test_a_file_changed_behind_its_size_and_date_is_refused(largest_read, monkeypatch):
-    monkeypatch.setattr(fingerprints, "_LARGEST_READ", largest_read)
+@pytest.mark.parametrize("padding", [0, 2**24])
+def test_a_file_changed_behind_its_size_and_date_is_refused(padding):
     last = Path(folder_of_files(), "c.json")
+    last.write_text(last.read_text() + " " * padding)
     before = last.stat()
     break_run("in")
     last.write_text(last.read_text().replace("-1", "-2"))
@@ -182,22 +177,37 @@ def test_a_file_changed_behind_its_size_and_date_is_refused(largest_read, monkey
     ("file", "text", "message"),
     [
         ("checkpoint.json", "{", "damaged"),
-        ("checkpoint.json", '{"format_version": 2}', "format version 2"),
+        ("checkpoint.json", '{"format_version": 9}', "format version 9"),
         ("lines", "short", "missing or changed"),
     ],
 )
-def test_a_damaged_folder_is_refused_and_a_plain_run_starts_over(file, text, message, caplog):
+def test_a_damaged_folder_is_refused_until_it_is_deleted(file, text, message):
     break_run(GAMES)
     Path(".out.csv.resume", file).write_text(text)
     with pytest.raises(classify.OptionError, match=message):
-        certify_to(GAMES, "out.csv", resume=True)
-    certify_to([PENNIES], "out.csv")
-    assert "starting over" in caplog.text
-    assert len(read_rows(Path("out.csv"))) == 1
+        certify_to(GAMES, "out.csv")
+    shutil.rmtree(".out.csv.resume")
+    assert sum(certify_to(GAMES, "out.csv").values()) == 150
 
 
-def test_certificates_that_another_run_has_overwritten_are_refused():
-    break_run(GAMES, "first.csv", 1, certificates="proofs.jsonl")
-    break_run(GAMES, "second.csv", 2, certificates="proofs.jsonl", delta=0.01)
-    with pytest.raises(classify.OptionError, match="missing or changed"):
-        certify_to(GAMES, "first.csv", certificates="proofs.jsonl", resume=True)
+@pytest.mark.parametrize(
+    "rival",
+    [
+        ["-o", "second.csv", "--certificates", "proofs.jsonl"],
+        ["--certificates", "proofs.jsonl"],
+        ["--certificates", "first.jsonl"],
+        ["-o", "proofs.jsonl"],
+    ],
+)
+def test_another_job_takes_no_file_of_a_stopped_one(rival, capsys):
+    break_run(GAMES, "first.jsonl", 1, certificates="proofs.jsonl")
+    refused = certify_command(capsys, DATA / "shapley.json", *rival)
+    assert (refused.status, ".jsonl.resume" in refused.err) == (2, True)
+    with sizes_asked(VerdictQuestion) as decided:
+        certify_to(GAMES, "first.jsonl", certificates="proofs.jsonl")
+    assert sum(decided) < len(Path("proofs.jsonl").read_text().splitlines()) == 150
+
+
+def test_saved_errors_do_not_stand_in_the_way_of_the_corrected_call():
+    break_run(GAMES, delta=0.4)
+    assert certify_to(GAMES, "out.csv")["error"] == 0

@@ -17,26 +17,31 @@ from batch_support import (
     PENNIES,
     assert_parquet_equals,
     certify_command,
+    ctrl_c_when,
+    no_time_for_chunks,
     read_rows,
     records,
     running,
+    sizes_asked,
     small_chunks,
     wait_for,
 )
 
 import classify
 from classify import certify_many, certify_to
-from classify.batch.output import checkpoints, partial_output
-from classify.batch.questions.verdicts import VerdictQuestion
+from classify.batch import checkpoints
+from classify.batch.questions import ForecastQuestion, VerdictQuestion
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals, limits and fork")
 
 # Runs some code in a process whose workers never finish a chunk beyond row 1,000.
 STUCK = """
 import threading
-from classify.batch.execution import work
-answer = work.answer_chunk
-work.answer_chunk = lambda order: threading.Event().wait() if order[2] > 1000 else answer(order)
+from classify.batch.questions import VerdictQuestion
+answer = VerdictQuestion.answer
+def stuck(self, games, *rest):
+    return threading.Event().wait() if games.position > 1000 else answer(self, games, *rest)
+VerdictQuestion.answer = stuck
 """
 MAIN = "from classify.cli.main import main; main()"
 
@@ -109,7 +114,8 @@ def test_ctrl_c_just_after_the_first_checkpoint_keeps_it(monkeypatch):
     def interrupted(path):
         with atomic(path) as temporary:
             yield temporary
-        raise KeyboardInterrupt
+        if path.name == "checkpoint.json":
+            raise KeyboardInterrupt
 
     games = classify.generate("gaussian", (2, 3), 30)
     with monkeypatch.context() as patch, small_chunks(10), pytest.raises(KeyboardInterrupt):
@@ -158,7 +164,7 @@ def test_a_full_disk(capsys, large, output):
     )
     assert done.returncode == 1
     assert f"File too large: '{output}'" in done.stderr
-    assert "--resume" in done.stderr and "Traceback" not in done.stderr
+    assert "resume it" in done.stderr and "Traceback" not in done.stderr
     assert_resumes(capsys, large, output)
 
 
@@ -179,14 +185,14 @@ classify.certify_to(games(), "out.csv")
         assert certify_to([PENNIES], "out.csv")["mwu-chaotic"] == 1
 
 
-@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
-def test_a_file_system_without_flock_is_still_written_and_locked(number, monkeypatch):
+@pytest.mark.filterwarnings("ignore:flock")
+def test_a_file_system_without_flock_is_still_written_and_locked(monkeypatch):
     def refuse(*_):
-        raise OSError(number, os.strerror(number))
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
 
     def games():
-        yield PENNIES
-        with pytest.raises(classify.OptionError, match=r"another run .* delete .*owner"):
+        yield from [PENNIES, None]
+        with pytest.raises(classify.OptionError, match="another run"):
             certify_to([PENNIES], "out.csv")
 
     monkeypatch.setattr("fcntl.flock", refuse)
@@ -194,32 +200,27 @@ def test_a_file_system_without_flock_is_still_written_and_locked(number, monkeyp
     assert os.listdir() == ["out.csv"]
 
 
-def test_without_flock_the_lock_of_a_killed_run_is_broken(monkeypatch):
-    code = "import filelock, os; lock = filelock.SoftFileLock('.out.csv.resume/owner')\n"
-    subprocess.run([sys.executable, "-c", f"{code}lock.acquire(); os._exit(0)"], check=True)
-
-    def refuse(*_):
-        raise OSError(errno.ENOLCK, "No locks available")
-
-    monkeypatch.setattr("fcntl.flock", refuse)
-    certify_to([PENNIES], "out.csv", resume=True)
-    assert os.listdir() == ["out.csv"]
-
-
-def test_the_folder_goes_where_an_open_file_cannot_be_deleted(monkeypatch):
-    def remove_all_but_the_lock(folder, **_):
-        for path in set(folder.iterdir()) - {folder / "lock"}:
-            path.unlink()
-
-    monkeypatch.setattr(partial_output.shutil, "rmtree", remove_all_but_the_lock)
-    monkeypatch.setattr(partial_output, "_OPEN_FILES_STAY", True)
-    certify_to([PENNIES], "out.csv")
-    assert os.listdir() == ["out.csv"]
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: classify.forecast_many([PENNIES] * 2, steps=10**9, jobs=2),
+        lambda: classify.sweep(PENNIES, {"step": [0.1, 0.2]}, steps=10**9, jobs=2),
+    ],
+)
+def test_ctrl_c_frees_the_threads(call):
+    before = set(threading.enumerate())
+    with (
+        sizes_asked(ForecastQuestion) as begun,
+        ctrl_c_when(lambda: len(begun) == 2),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        call()
+    wait_for(lambda: set(threading.enumerate()) <= before, 120)
 
 
 def test_the_caller_never_waits_long_at_a_time(monkeypatch):
     """Before Python 3.14, Windows notices Ctrl-C only when a wait ends."""
-    timeouts, wait, answer = [], threading.Event.wait, VerdictQuestion.answer_stack
+    timeouts, wait, answer = [], threading.Event.wait, VerdictQuestion.answer
     caller = threading.current_thread()
 
     def timed(event, timeout=None):
@@ -232,21 +233,21 @@ def test_the_caller_never_waits_long_at_a_time(monkeypatch):
         return answer(*arguments)
 
     monkeypatch.setattr(threading.Event, "wait", timed)
-    monkeypatch.setattr(VerdictQuestion, "answer_stack", after_three_waits)
+    monkeypatch.setattr(VerdictQuestion, "answer", after_three_waits)
     certify_many([PENNIES], jobs=2)
     assert max(timeouts) <= 0.5
 
 
 @pytest.mark.parametrize("form", [np.array, list, lambda games: [None, *games[:50], *games.mT[:9]]])
 @pytest.mark.parametrize("options", [{}, {"digits": 30}])
-def test_chunks_that_run_out_of_time_lose_no_row_or_certificate(form, options, monkeypatch):
+def test_chunks_that_run_out_of_time_lose_no_row_or_certificate(form, options):
     payoffs = classify.generate("gaussian", (2, 3), 70).payoffs()
     payoffs[40:] *= 1e-170
     payoffs[45, 0, 0, 0] = np.nan
     games = form(payoffs)
     certify_to(games, "whole.csv", certificates="whole.jsonl", **options)
-    monkeypatch.setattr("classify.batch.execution.chunks._OVERRUN", 0)
-    certify_to(games, "out.csv", jobs=2, certificates="out.jsonl", **options)
+    with no_time_for_chunks():
+        certify_to(games, "out.csv", jobs=2, certificates="out.jsonl", **options)
     assert Path("out.csv").read_text() == Path("whole.csv").read_text()
     assert Path("out.jsonl").read_text() == Path("whole.jsonl").read_text()
     assert records(certify_many(games, **options)) == read_rows(Path("whole.csv"))

@@ -1,15 +1,15 @@
 """A row of a sweep is the forecast at its combination."""
 
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 import pandas as pd
 import pytest
-from batch_support import PENNIES, expected_forecast, records
+from batch_support import PENNIES, expected_forecast, records, sizes_asked
 
 import classify
 from classify import Game, sweep
-from classify.batch.execution import points
+from classify.batch.sweeps import SweepQuestion
 
 SHORT = {"starts": 2, "steps": 500}
 GAME = Game.zero_sum([[2, -1, 0], [-1, 1, 3]])
@@ -54,12 +54,28 @@ def test_the_late_orbit_shows_period_doubling(tmp_path):
     assert (np.stack(stored.late_orbit[2]) == np.stack(table.late_orbit[2])).all()
 
 
-def test_points_with_one_start_run_many_at_once(monkeypatch):
-    sizes, run = [], points.forecast_points
-    monkeypatch.setattr(points, "forecast_points", lambda p, n: sizes.append(len(p)) or run(p, n))
+def test_points_with_one_start_run_many_at_once():
     over = {"step": np.linspace(0.1, 1, 128), "rule": ["mwu", "omwu"]}
-    sweep(GAME, over, starts=1, steps=20, jobs=2)
+    with sizes_asked(SweepQuestion) as sizes:
+        sweep(GAME, over, starts=1, steps=20, jobs=1)
     assert sizes == [128] * 2
+
+
+def test_a_late_orbit_does_not_depend_on_the_rest_of_the_sweep():
+    among = sweep(GAME, {"starts": [1, 9], "step": [0.3, 0.5]}, steps=50).late_orbit[1]
+    alone = sweep(GAME, {"step": [0.5]}, starts=1, steps=50).late_orbit[0]
+    assert np.array_equal(among, alone)
+
+
+@pytest.mark.parametrize("values", [range(1, 10**18), count(1)])
+def test_a_huge_range_is_refused_before_it_is_listed(values):
+    with pytest.raises(classify.OptionError, match="combinations"):
+        sweep(GAME, {"step": values})
+
+
+def test_convergence_is_claimed_only_below_its_step():
+    table = sweep(PENNIES, {"step": [0.49, 0.51, 0.1]}, rule="omwu", starts=0)
+    assert (table.outlook == "converges").tolist() == [True, False, True]
 
 
 def test_a_combination_that_is_not_defined_keeps_its_row():

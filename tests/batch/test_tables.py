@@ -5,14 +5,23 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from batch_support import COLUMNS, DATA, PENNIES, expected_row, records, small_chunks, write_games
+from batch_support import (
+    COLUMNS,
+    DATA,
+    PENNIES,
+    expected_row,
+    records,
+    sizes_asked,
+    small_chunks,
+    write_games,
+)
+from hypothesis import given
+from hypothesis import strategies as st
 from samples import FAMILIES, many_players
 
 import classify
 from classify import Game, certify_many
-from classify.batch.input.digits import rounded_stack
-from classify.batch.questions import verdicts
-from classify.games.stack import Stack
+from classify.batch.questions import VerdictQuestion
 
 
 def stack_of(family, shape, count, seed=0):
@@ -109,22 +118,24 @@ def test_a_delta_too_large_is_an_error_of_that_game():
     assert certify_many(np.ones((3, 2, 4, 4)), delta=0.3).error.notna().all()
 
 
-def test_lists_and_small_files_are_stacked(tmp_path, monkeypatch):
-    sizes, decide = [], verdicts.decide_stack
-    monkeypatch.setattr(
-        verdicts,
-        "decide_stack",
-        lambda stack, how, **_: sizes.append(len(stack)) or decide(stack, how),
-    )
-    games = stack_of(FAMILIES["gaussian"], (2, 3), 100)
-    named = [Game(*game, name=f"g{index}") for index, game in enumerate(games)]
-    table = certify_many(named, jobs=1)
-    assert records(table) == [expected_row(g, i) for i, g in enumerate(named)]
-    for index, game in enumerate(games[:20]):
+def test_small_files_of_one_shape_are_answered_together(tmp_path):
+    for index, game in enumerate(stack_of(FAMILIES["gaussian"], (2, 3), 20)):
         write_games(tmp_path / f"{index:02}.json", [(None, (game, game.mT)[index % 2].tolist())])
-    table = certify_many(tmp_path, jobs=1)
-    assert sizes == [100, 10, 10]
+    with sizes_asked(VerdictQuestion) as sizes:
+        table = certify_many(tmp_path, jobs=1)
+    assert sizes == [10, 10]
     assert records(table) == [expected_row(game, 0) for game in classify.load(tmp_path)]
+
+
+@pytest.mark.parametrize("copies", [1, 70])
+def test_notes_and_estimates_reach_the_rows(copies):
+    plain, noted = Game(*PENNIES, name="a"), Game(*PENNIES)
+    noted.notes = ("two matches were left out",)
+    games = [plain] * copies + [noted] * copies + [Game(*PENNIES, stderr=0.1)] * copies
+    rows = records(certify_many(games, digits=3))
+    assert rows[copies - 1] == expected_row(plain, copies - 1)
+    assert {row["notes"] for row in rows[copies : 2 * copies]} == set(noted.notes)
+    assert all("estimates" in row["notes"] for row in rows[2 * copies :])
 
 
 def test_a_mixed_folder_says_what_it_skipped(tmp_path):
@@ -147,15 +158,14 @@ def test_loaded_games_keep_their_place_in_their_file():
     assert certify_many(games).position.tolist() == [3, 2, 1, 0]
 
 
-@pytest.mark.parametrize("digits", [0, 1, 2, 12])
-def test_rounding_a_stack_is_exact(digits):
-    random = np.random.default_rng(digits)
-    halves = (random.integers(-(10**6), 10**6, 600) * 10 + 5) / 10 ** (digits + 1)
-    near = np.nextafter(halves, random.choice([-1e9, 1e9], 600))
-    values = np.concatenate([halves, near, random.standard_normal(600), [0, 1e-200] * 6])
-    rounded = rounded_stack(Stack(values.reshape(-1, 2, 2, 3)), digits).payoffs
-    expected = [round(Fraction(repr(value)), digits) for value in values.tolist()]
-    assert [Fraction(repr(value)) for value in rounded.ravel().tolist()] == expected
+@given(st.integers(0, 12), st.integers(-(10**6), 10**6), st.sampled_from([-np.inf, 0, np.inf]))
+def test_rounding_a_stack_is_exact_near_a_half(digits, whole, towards):
+    half = (10 * whole + 5) / 10 ** (digits + 1)
+    payoff = float(np.nextafter(half, towards) if towards else half)
+    matrix = np.array([[payoff, 0], [0, 0]])
+    # The one rectangle's second difference is the payoff, so θ shows how it was rounded.
+    theta = certify_many(np.array([[matrix, -matrix]]), digits=digits).theta.fillna(0)[0]
+    assert theta == pytest.approx(abs(round(Fraction(repr(payoff)), digits)), rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("digits", [1, 12, 15, 30])

@@ -27,7 +27,7 @@ from batch_support import (
 )
 
 import classify
-from classify.batch import sample
+from classify.batch.questions import VerdictQuestion
 
 SHAPLEY, DEMO = DATA / "shapley.json", DATA / "demo-games.jsonl"
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "$x$", "[red]", "\x1b[31m"]
@@ -61,14 +61,63 @@ def test_many_games_give_a_table_and_counts(run):
         assert (name, shape) == (row["game_name"], row["game_shape"])
         assert verdict.rstrip("*") == row["verdict"]
         assert rate == "-" if row["rate"] is None else 0.99 < float(rate) / row["rate"] <= 1
-    found = {verdict: int(count) for count, verdict in re.findall(r"(?m)^ +(\d+) +(\S+)", counts)}
+    found = {verdict: int(count) for count, verdict in re.findall(r"(?m)^ +(\d+) +(\S+)  ", counts)}
     assert (done.status, found) == (0, Counter(table.verdict))
+
+
+def test_the_summary_counts_the_games_that_each_test_certifies(run):
+    paths = [
+        save("a.npz", "gaussian", "2x3", 300, correlation=-0.9),
+        save("b.npz", "potential", "3x3", 7),
+    ]
+    done, table = (
+        run(*paths, "--delta", 0.2, "--report", "page.html"),
+        classify.certify_many(paths, 0.2),
+    )
+    table = table[table.verdict.isin(["mwu-chaotic", "omwu-chaotic"])]
+    passed = {
+        "domination": table.domination.notna(),
+        "LP": table.lp.notna(),
+        "potential": table.potential,
+    }
+    passed["own methods"] = ~(passed["domination"] | passed["LP"] | passed["potential"])
+    shown = next(each for each in Page("page.html").tables if each[0][0] == "certified")[1:]
+    for (name, games), line in zip(passed.items(), shown, strict=True):
+        assert re.search(rf"(?m)^ +{games.sum()} .*{name}", done.out) and games.any()
+        assert name in line[0] and sum(map(int, line[1::2])) == games.sum()
+
+
+def test_the_full_explanation_is_for_one_game(run):
+    result = classify.certify(classify.load(DATA / "matching-pennies.json")[0])
+    assert run(result.source, "--full").out == f"{classify.explain(result, full=True)}\n"
+    assert run(DEMO, "--full").status == 2
+
+
+def test_notes_reach_the_summary_and_the_page(run):
+    reading = ["--as", "matches", "--columns", "first,second,winner", "--report", "page.html"]
+    assert "are estimates" in run(DATA / "ladder.log", SHAPLEY, *reading).out
+    assert "are estimates" in Path("page.html").read_text("utf-8")
+
+
+def test_a_glob_after_a_flag_replaces_no_game(run):
+    games = [write_games(Path(f"{name}.json"), [(name, PENNIES)]) for name in "ab"]
+    Path("page.html").write_text("<p>mine</p>")
+    assert run("--certificates", *games).status == run(*games, "--report", "page.html").status == 2
+    assert (classify.load("a.json")[0].name, Path("page.html").read_text()) == ("a", "<p>mine</p>")
+
+
+def test_unreadable_games_replace_no_results(run):
+    Path("a.csv").write_text("1,0,2\n0,1,5\n")
+    for flags in (["-o", "out.csv"], ["--report", "page.html"]):
+        assert run("a.csv", "--as", "zero-sum", *flags).status == 0
+        before = Path(flags[1]).read_bytes()
+        assert (run("a.csv", *flags).status, Path(flags[1]).read_bytes()) == (1, before)
 
 
 def test_a_long_listing_is_cut_unless_it_is_asked_for(run):
     save("in.npz", "uniform", "2x3", 2100)
     cut, whole = run("in.npz").out, run("in.npz", "--format", "table").out
-    assert (cut.count("2x3"), "and 1,100 more" in cut) == (1000, True)
+    assert (cut.count("2x3"), "and 2,095 more" in cut) == (5, True)
     assert re.findall(r"#(\d+)", whole) == [str(index) for index in range(2100)]
 
 
@@ -164,25 +213,15 @@ def test_the_report_agrees_with_the_table(run):
             if verdict not in (heading, "all") and count != "0"
         }
         assert shown == Counter(zip(table[column], table.verdict, strict=True))
-    assert len(page.table("by either")) == 2
-    for row in page.table("by either"):
-        games = table[table.verdict == row["verdict"]]
-        domination, lp = games.domination.notna(), games.lp.notna()
-        counts = [row[f"by {test}"] for test in ("domination", "the LP", "neither")]
-        assert counts == [f"{each.sum():,}" for each in (domination, lp, ~(domination | lp))]
-    assert [link[:22] for link in page.links] == ["data:image/png;base64,"]
-
-
-def test_rates_are_binned_by_their_logarithms(run, monkeypatch):
-    seen = []
-    drawing = "classify.reports.pages.verdict_page.histogram"
-    monkeypatch.setattr(drawing, lambda summary, *_: seen.append(summary))
-    run(save("in.npz", "gaussian", "2x2", 200), "--report", "page.html")
-    table = classify.certify_many("in.npz")
-    for (verdict, step), games in seen[0].bins.items():
-        inside = table.rate.between(10 ** (step / 8), 10 ** ((step + 1) / 8), "left")
-        assert games == (inside & (table.verdict == verdict)).sum()
-    assert seen[0].bins.total() == 200
+    bars = page.table("proven rate c")
+    for bar in bars:
+        low, high = (
+            10 ** (round(2 * np.log10(float(x))) / 2) for x in bar["proven rate c"].split(" to ")
+        )
+        inside = table.rate.between(low, high, "left") & (table.verdict == "mwu-chaotic")
+        assert bar["mwu-chaotic"] == f"{inside.sum():,}"
+    assert sum(int(bar["all"]) for bar in bars) == table.rate.count()
+    assert page.links == []
 
 
 def test_names_stay_text(run):
@@ -195,20 +234,18 @@ def test_names_stay_text(run):
     assert [line.split()[0] for line in done.out.splitlines()[1:6]] == shown
 
 
-def test_the_sample_depends_on_the_seed_alone(run, monkeypatch):
-    positions = []
-    first = classify.certify(PENNIES)
-    checked = first, classify.confirm(first)
-    monkeypatch.setattr(sample, "_confirm", lambda *a: positions.append(a[-1].position) or checked)
-    save("in.npz", "gaussian", "2x3", 3000)
+def test_the_sample_has_each_verdict_and_depends_on_the_seed_alone(run):
+    payoffs = classify.generate("zero-sum", "2x3", 3000).payoffs()
+    payoffs[1234, 1], payoffs[[5, 2900]] = payoffs[1234, 0], 0
+    np.savez("in.npz", games=payoffs)
     samples = []
     for games, flags in [(3000, "--jobs 1"), (70, "--jobs 3"), (3000, "--seed 1")]:
-        positions.clear()
         with small_chunks(games):
-            assert "Simulated 40 decided" in run("in.npz", "--confirm", 40, *flags.split()).out
-        samples.append(set(positions))
+            run("in.npz", "--confirm", 4, "--report", "page.html", *flags.split())
+        samples.append(Page("page.html").table("finding"))
+        found = Counter(row["verdict"] for row in samples[-1])
+        assert found == {"mwu-chaotic": 4, "omwu-chaotic": 1, "neutral": 2}
     assert samples[0] == samples[1] != samples[2]
-    assert {position // 1000 for position in samples[0]} == {0, 1, 2}
 
 
 def test_undecided_games_are_not_sampled(run):
@@ -221,9 +258,8 @@ def test_a_contradiction_fails_the_command(run, monkeypatch):
     path = DATA / "matching-pennies.json"
     done = run(path, "--confirm", 1)
     assert (done.status, "Simulation: confirmed" in done.out) == (0, True)
-    certify = sample.certify_with
-    flipped = classify.Verdict.OMWU_CHAOTIC
-    monkeypatch.setattr(sample, "certify_with", lambda *a: replace(certify(*a), verdict=flipped))
+    result, flipped = VerdictQuestion.result, classify.Verdict.OMWU_CHAOTIC
+    monkeypatch.setattr(VerdictQuestion, "result", lambda *a: replace(result(*a), verdict=flipped))
     done = run(path, path, "--confirm", 1, "--report", "page.html")
     assert (done.status, "1 contradicted" in done.out) == (1, True)
     assert "Simulation contradicts" in Path("page.html").read_text(encoding="utf-8")

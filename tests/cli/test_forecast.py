@@ -8,11 +8,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from batch_support import DATA, PENNIES, Page, read_rows, records, run_command, write_games
+from batch_support import (
+    DATA,
+    PENNIES,
+    Page,
+    broken_after,
+    read_rows,
+    records,
+    run_command,
+    small_chunks,
+    write_games,
+)
 
 import classify
 from classify import forecast, forecast_many, sweep
-from classify.cli.ranges import numbers_of
+from classify.cli.commands import numbers_of
 
 GAME = DATA / "matching-pennies.json"
 SHORT, FLAGS = {"starts": 2, "steps": 500}, ["--starts", 2, "--steps", 500]
@@ -44,7 +54,8 @@ def test_one_game_is_explained(run):
 
 
 def test_many_games_give_a_table_counts_certificates_and_a_page(run, games, capsys):
-    done = run(games, *FLAGS, "--certificates", "proofs.jsonl", "--report", "page.html")
+    files = ["--certificates", "proofs.jsonl", "--report", "page.html"]
+    done = run(games, *FLAGS, *files, "--format", "table")
     table = forecast_many(games, **SHORT)
     listing, counts = done.out.split("\n\n")
     assert columns(listing)["outlook"] == table.outlook.tolist()
@@ -63,7 +74,7 @@ def test_options_that_do_not_fit_are_a_wrong_call_only_for_a_lone_game(run):
     done = run(GAME, DATA / "prisoners-dilemma.json", "--self-play", "--starts", 0)
     assert (done.status, columns(done.out.split("\n\n")[0])["outlook"]) == (
         1,
-        ["error", "unproven"],
+        ["error", "converges"],
     )
     assert "needs a symmetric game" in done.err
 
@@ -92,6 +103,39 @@ def test_a_sweep_takes_many_games_and_goes_on_past_a_bad_one(run, games):
         assert own == records(forecast_many([games, "more.jsonl"], rule, starts=0))
 
 
+@pytest.mark.parametrize("many", [False, True])
+def test_a_stopped_sweep_goes_on_to_the_same_files(run, games, many):
+    names = ["out.parquet", "proofs.jsonl", "page.html"]
+    call = [*FLAGS, "--step", "0.1:0.5:3", "--rule", "mwu,omwu", "-o", names[0]]
+    call += ["--certificates", names[1], "--report", names[2]]
+    call += [GAME, games] if many else [GAME, "--plot", "out.png"]
+
+    def outcome(done):
+        found = (
+            done.status,
+            done.out,
+            read_rows(Path(names[0])),
+            *(Path(n).read_bytes() for n in names[1:]),
+        )
+        return *found, many or Path("out.png").read_bytes()
+
+    unbroken = outcome(run(*call))
+    with small_chunks(11 if many else 1), broken_after(2):
+        assert run(*call).status == 130
+    refused = run(*call, "--step", 1)
+    assert (refused.status, ".out.parquet.resume" in refused.err) == (2, True)
+    resumed = run(*call, "--resume")
+    assert "resuming after" in resumed.err and outcome(resumed) == unbroken
+    shown = [(row["rule"], row["step"]) for row in Page(names[2]).table("step")]
+    assert shown == [(row["rule"], str(row["step"])) for row in unbroken[2]]
+
+
+def test_a_step_is_never_rounded_up_to_where_its_outlook_is_unproven(run):
+    done = run(GAME, "--rule", "omwu", "--step", 0.49999999, "--step", 0.5, "--starts", 0)
+    shown = columns(done.out.split("\n\n")[0])
+    assert (shown["step"], shown["outlook"]) == (["0.499999", "0.5"], ["converges", "unproven"])
+
+
 def test_ranges():
     assert numbers_of("--step", ["0:0.4:5", "1/8"]) == [0, 0.1, 0.2, 0.3, 0.4, 0.125]
     assert numbers_of("--step", ["0.01:10:4:LOG", "1,2"]) == [0.01, 0.1, 1, 10, (1, 2)]
@@ -113,8 +157,9 @@ def test_ranges():
         "--steps 1000000000000000",
         "--jobs 1000000",
         "--plot out.gif",
-        "--step 1:2:3 --resume -o out.csv",
-        "--step 1:2:3 --report page.html",
+        "--step 1:2:3 --full",
+        "--step 1:2:3 -o missing/out.csv",
+        "--starts 0 --plot out.png",
         "--step 1:2:3 -o out.txt",
         f"{GAME} --plot out.png",
         f"{GAME} --step 1:2:3 --plot out.png",
@@ -132,7 +177,8 @@ def test_the_gambit_folder_gets_its_known_outlooks(run, corpus):
     assert (done.status, len(rows)) == (0, sum(path.startswith("gambit/") for path in expected))
     for row in rows:
         known = expected[Path(row["source"]).relative_to(folder).as_posix()]
-        assert known["outlook"] in (row["outlook"], "unproven")
+        weaker = ["unproven", *["can-converge"] * (row["outlook"] == "converges")]
+        assert known["outlook"] in (row["outlook"], *weaker)
     assert all(map(classify.verify, Path("proofs.jsonl").read_text().splitlines()))
 
 
@@ -141,8 +187,8 @@ def test_a_sweep_of_a_match_log_gives_its_step_and_says_that_it_is_an_estimate(r
     done = run(DATA / "ladder.log", *reading, "--rule", "mwu,omwu", "--starts", 0)
     (game,) = classify.load(DATA / "ladder.log", "matches", columns="first,second,winner")
     step = classify.forecast(game, starts=0).step
-    assert columns(done.out.split("\n\n")[0])["step"] == [f"{step:.6g}"] * 2
-    assert "the payoffs are estimates" in done.err
+    assert all(0.99999 < float(x) / step <= 1 for x in columns(done.out.split("\n\n")[0])["step"])
+    assert "are estimates" in done.out
 
 
 @pytest.mark.parametrize(

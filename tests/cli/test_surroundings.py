@@ -99,5 +99,13 @@ def test_a_failed_write_names_its_file(call, capsys):
 
 def test_a_notebooks_backend_stops_no_picture():
     inherited = os.environ | {"MPLBACKEND": "a backend that is not installed"}
-    done = run("certify", GAME, "--report", "page.html", env=inherited, stdout=subprocess.DEVNULL)
-    assert (done.returncode, "image/png" in Path("page.html").read_text("utf-8")) == (0, True)
+    call = ["forecast", GAME, "--starts", 0, "--step", "1:2:2", "--plot", "out.png"]
+    done = run(*call, env=inherited, stdout=subprocess.DEVNULL)
+    assert (done.returncode, Path("out.png").read_bytes()[1:4]) == (0, b"PNG")
+
+
+def test_a_batch_with_a_report_loads_neither_pandas_nor_matplotlib():
+    call = ["certify", DATA / "demo-games.jsonl", "--report", "page.html", "-o", "out.csv"]
+    done = run(*call, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, stdout=subprocess.DEVNULL)
+    loaded = set(done.stderr.split())
+    assert "jinja2" in loaded and not {"pandas", "matplotlib"} & loaded

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from classify import OptionError, estimate_measure
 from classify.cli.main import app
 from classify.measure.confidence import power_text
-from classify.reports.pages.html import render_page
+from classify.reports.pages import render_page
 from classify.reports.study.files import read_tables
 from classify.reports.study.report import make_report
 

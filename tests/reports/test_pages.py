@@ -62,3 +62,21 @@ def test_a_wrong_call_is_refused():
     ]:
         with pytest.raises(classify.OptionError, match=message):
             report(given, path)
+
+
+def test_a_sweeps_page_shows_what_was_swept():
+    def scaled(size):
+        return classify.Game.zero_sum([[size, -size], [-size, size]])
+
+    over = {"size": [1, 9], "step": [0.1, [0.1, 0.2]], "steps": [10]}
+    table = classify.sweep(scaled, over, rule="omwu", starts=0)
+    report(table, "page.html")
+    shown = [(row["size"], row["step"], row["outlook"]) for row in Page("page.html").table("size")]
+    assert shown == list(zip("1199", ["0.1", "0.1 0.2"] * 2, table.outlook, strict=True))
+
+
+@pytest.mark.parametrize("options", [{}, {"rule": "linear-mwu"}, {"memory_loss": 0.1}])
+def test_the_cores_verdict_is_offered_only_where_play_ends_up_in_the_core(options):
+    report(forecast_many([PENNIES], starts=1, steps=100).assign(**options), "page.html")
+    headings = [table[0][0] for table in Page("page.html").tables]
+    assert ("core's verdict" in headings) == (not options)

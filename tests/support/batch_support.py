@@ -3,8 +3,10 @@
 import csv
 import json
 import logging
+import signal
 import subprocess
 import sys
+import threading
 import time
 import warnings
 from contextlib import contextmanager
@@ -16,16 +18,14 @@ import pandas as pd
 import pytest
 
 import classify
-from classify import forecast
-from classify.batch.execution import chunks
-from classify.batch.output import checkpoints
-from classify.batch.questions.forecasts import ForecastQuestion
+from classify.batch import checkpoints, chunks
+from classify.batch.questions import ForecastQuestion
 from classify.cli.main import main
-from classify.verdict.certify import FIELDS
 
 DATA = Path(__file__).parents[2] / "data"
 COMMAND = [sys.executable, "-m", "classify", "certify"]
-COLUMNS = [*FIELDS, "error"]
+RELEASED = json.loads((DATA.parent / "tests/stored/0.2.0/interface.json").read_text())["columns"]
+COLUMNS = [*RELEASED["certify_many"], "notes"]
 PENNIES = [[[1, -1], [-1, 1]], [[-1, 1], [1, -1]]]
 
 
@@ -36,15 +36,15 @@ def records(table):
 
 def expected_row(game, position, **options):
     result = classify.certify(game, **options)
-    row = {name: getattr(result, name) for name in FIELDS}
-    return row | {"delta": float(result.delta), "position": position, "error": None}
+    row = {name: getattr(result, name) for name in COLUMNS[:-2]}
+    return row | {"delta": float(result.delta), "position": position, "error": None, "notes": None}
 
 
 def expected_forecast(game, position, **options):
-    found = forecast(game, **options)
-    names = set(ForecastQuestion.schema.types) - {"player_steps", "error"}
+    found = classify.forecast(game, **options)
+    names = set(ForecastQuestion.schema.types) - {"player_steps", "error", "notes"}
     row = {name: getattr(found, name) for name in names}
-    row |= {"position": position, "player_steps": None, "error": None}
+    row |= {"position": position, "player_steps": None, "error": None, "notes": None}
     if isinstance(found.step, tuple):
         row |= {"step": None, "player_steps": " ".join(map(str, found.step))}
     return row
@@ -57,7 +57,7 @@ def assert_parquet_equals(path, table):
     pd.testing.assert_frame_equal(stored, table, check_exact=True)
 
 
-def read_rows(path):
+def read_rows(path, version=2):
     """A result file's rows; the text formats are read by the standard library."""
     if path.suffix == ".parquet":
         return records(pd.read_parquet(path))
@@ -66,13 +66,14 @@ def read_rows(path):
             rows = [json.loads(line) for line in lines]
         else:
             rows = [{k: _from_csv(k, v) for k, v in row.items()} for row in csv.DictReader(lines)]
-    assert all(row.pop("format_version") == 1 for row in rows)
+    assert all(row.pop("format_version") == version for row in rows)
     return rows
 
 
 def _from_csv(name, cell):
     words = "game_name game_shape source regularizer verdict method domination lp error"
     words += " rule player_steps outlook reason core_shape core_verdict behaviour"
+    words += " notes limit chaos_reason"
     if not cell or name in words.split():
         return cell or None
     return json.loads(cell.replace("inf", "Infinity"))
@@ -105,26 +106,49 @@ def run_command(capsys, *arguments):
 @contextmanager
 def small_chunks(games):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chunks, "_MOST_GAMES", games)
+        patch.setattr(chunks, "MOST_GAMES", games)
         yield
 
 
 @contextmanager
 def broken_after(count):
-    """Checkpoint each of `count` chunks, then get Ctrl-C with the next one half written."""
-    append, calls = checkpoints.ResumableOutputs.append, []
+    """Checkpoint each of `count` chunks, then get Ctrl-C before the next one is saved."""
+    save, marks = checkpoints.Progress.save_if_due, set()
 
-    def failing(self, parts, mark):
-        if len(calls) == count:
-            self._outputs[0].append(parts[0])
+    def save_or_break(progress):
+        marks.add(progress.bookmark)
+        if len(marks) > count + 1:
             raise KeyboardInterrupt
-        calls.append(mark)
-        self._due = 0
-        append(self, parts, mark)
+        save(progress)
+
+    def start(progress, stack, take_up=checkpoints.Progress.take_up):
+        resumed = take_up(progress, stack)
+        marks.add(progress.bookmark)
+        return resumed
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checkpoints.ResumableOutputs, "append", failing)
+        patch.setattr(checkpoints.Progress, "take_up", start)
+        patch.setattr(checkpoints.Progress, "save_if_due", save_or_break)
+        patch.setattr(checkpoints, "PAUSE_FACTOR", 0)
+        patch.setattr(checkpoints, "SHORTEST_PAUSE", 0)
         yield
+
+
+@contextmanager
+def no_time_for_chunks():
+    """Every chunk stops as early as it may."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(chunks, "OVERRUN", 0)
+        yield
+
+
+@contextmanager
+def sizes_asked(question):
+    """Yields a list of the numbers of games in each call to a question's class."""
+    sizes, answer = [], question.answer
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(question, "answer", lambda *a: sizes.append(len(a[1])) or answer(*a))
+        yield sizes
 
 
 @contextmanager
@@ -137,8 +161,22 @@ def running(command, **options):
             process.kill()
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 240
+@contextmanager
+def ctrl_c_when(condition):
+    def press():
+        wait_for(condition)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=press, daemon=True).start()
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def wait_for(condition, seconds=240):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.002)

@@ -11,7 +11,7 @@ from classify.errors import InputError, OptionError
 from classify.files import PathLike, atomic, check_output
 from classify.measure.study_tables import COLUMNS, FORMAT_VERSION, SETTINGS, Tables
 from classify.plots.figures import save_figure
-from classify.reports.pages.html import inline_figure, render_page
+from classify.reports.pages import inline_figure, render_page
 from classify.reports.study.report import make_report
 
 _MARKDOWN, _HTML = "study.md", "study.html"

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from classify.batch.execution.cluster import connected
+from classify.batch.workers import connected
 from classify.errors import ClassifyWarning, OptionError, whole_number
 from classify.files import PathLike
 from classify.games.region import Delta

@@ -2,6 +2,8 @@
 
 import os
 import warnings
+import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice, takewhile
 from pathlib import Path
@@ -9,18 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from classify.batch.input.fingerprints import file_checksum, generated_identity, part_checksum
-from classify.batch.input.parts import (
-    START,
-    Bookmark,
-    GeneratedRange,
-    Placed,
-    from_bookmark,
-    game_count,
-)
+from classify.batch.chunks import START, Bookmark, GeneratedRange, Placed, game_count, sliced
+from classify.caching import cached_property
 from classify.errors import ClassifyWarning, InputError, OptionError
-from classify.files import PathLike
-from classify.games.game import Game, NamedGame
+from classify.games.game import Game
 from classify.games.generators import Generated
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.stack import Entry, Stack, Unreadable
@@ -31,13 +25,20 @@ from classify.readers.kinds import ReadOptions
 from classify.readers.loading import find_files, likely_games, read_entries
 
 _SMALLEST_STACK, _LARGEST_STACK = 64, 2048
+# Reading a larger file twice would be felt, so its size and times stand for its content.
+_LARGEST_READ = 2**24
+_BLOCK_PAYOFFS = 2**19
 _EXPECTED = (
     "games must be an iterable of games, a path, a generated data set, or an array "
     "(count, players, n1, ..., nN)"
 )
 
 
-class Source:
+class ChangedGames(OptionError):
+    """An iterator has given other games than it gave the run that is being resumed."""
+
+
+class Source(ABC):
     """Games in order. `total` is their number, if that is known without reading them."""
 
     total: int | None = None
@@ -49,17 +50,23 @@ class Source:
         """For a progress bar; it may take a look at the files."""
         return self.total
 
+    @abstractmethod
     def fingerprint(self) -> object:
-        """A JSON value that changes when the games do, or None if they cannot come again."""
-        raise NotImplementedError
+        """A JSON value that changes when the games do, or None if they cannot come again.
+
+        Resume folders store it, so what an input gives here must never change.
+        """
 
     def parts(self, start: Bookmark = START) -> Iterator[Placed]:
         """The games from a bookmark on."""
-        return from_bookmark(self._read(start), start)
+        for place, part in self._read(start):
+            done = start.games - place.games if place.item == start.item else 0
+            if done < (games := game_count(part)):
+                yield (start, sliced(part, done, games)) if done > 0 else (place, part)
 
+    @abstractmethod
     def _read(self, start: Bookmark) -> Iterator[Placed]:
         """The games from the beginning of the file or item in which `start` lies."""
-        raise NotImplementedError
 
 
 class Files(Source):
@@ -72,6 +79,7 @@ class Files(Source):
         self.paths, self.options = [os.fspath(path) for path in paths], options
         self._already_open: Iterator[Placed] | None = None
 
+    @cached_property
     def lone_entry(self) -> AnyGame | Unreadable | None:
         """The only game, if there is just one. A pipe is still read only once."""
         if len(self.files) != 1:
@@ -80,7 +88,7 @@ class Files(Source):
         head = list(islice(rest, 2))
         self._already_open = chain(head, rest)
         entry = head[0][1]
-        return None if len(head) > 1 or isinstance(entry, Stack | GeneratedRange) else entry
+        return entry if len(head) == 1 and isinstance(entry, AnyGame | Unreadable) else None
 
     def likely_total(self) -> int | None:
         counts = list(takewhile(bool, map(likely_games, self.files)))
@@ -91,7 +99,7 @@ class Files(Source):
         for path in self.inputs:
             if path.is_fifo() or path.is_char_device():
                 return None
-            checksum = file_checksum(path, checksum)
+            checksum = _file_checksum(path, checksum)
         return [len(self.files), checksum, self.options.kind]
 
     def _read(self, start: Bookmark) -> Iterator[Placed]:
@@ -113,11 +121,11 @@ class _Array(Source):
         self._part, self.total = part, len(part)
 
     def fingerprint(self) -> object:
-        return (
-            generated_identity(self._part.games)
-            if isinstance(self._part, GeneratedRange)
-            else part_checksum(self._part, 0)
-        )
+        if isinstance(self._part, Stack):
+            return _part_checksum(self._part, 0)
+        names = ("kind", "shape", "count", "seed", "correlation", "low", "high")
+        arguments = ", ".join(f"{name}={getattr(self._part.games, name)!r}" for name in names)
+        return f"Draw(games=Generated({arguments}), start=0, stop={self.total})"
 
     def _read(self, start: Bookmark) -> Iterator[Placed]:
         if self.total:
@@ -129,10 +137,7 @@ class _Objects(Source):
 
     def __init__(self, items: Iterable[Any]) -> None:
         self._items, self._checksummed = items, False
-        if isinstance(items, Sequence):
-            self.total = len(items)
-            files = {item.source for item in items if isinstance(item, NamedGame)}
-            self.inputs = [part for file in files if file for part in parts_of(Path(file))]
+        self.total = len(items) if isinstance(items, Sequence) else None
 
     def fingerprint(self) -> object:
         if self.total is None:
@@ -140,14 +145,14 @@ class _Objects(Source):
             return "an iterator"
         checksum = 0
         for _, entry in _entries(self._items):
-            checksum = part_checksum(entry, checksum)
+            checksum = _part_checksum(entry, checksum)
         return checksum
 
     def _read(self, start: Bookmark) -> Iterator[Placed]:
         checksum, matched = 0, start == START
         for index, entry in _entries(self._items):
             if self._checksummed:
-                checksum = part_checksum(entry, checksum)
+                checksum = _part_checksum(entry, checksum)
             if not matched and index >= start.item:
                 if (index, checksum) != (start.item, start.checksum):
                     break
@@ -155,19 +160,18 @@ class _Objects(Source):
             if matched:
                 yield Bookmark(index, 0, checksum), entry
         if not matched:
-            raise OptionError("cannot resume: the games are not those of the unfinished run")
+            raise ChangedGames
 
 
 def _entries(items: Iterable[Any]) -> Iterator[tuple[int, Entry]]:
-    """The items as (index, entry). Many games of one shape in a row become one stack."""
+    """The items as (index, entry). Many games in a row that are alike become one stack."""
     index = 0
-    for shape, alike in groupby(map(_game_or_refusal, items), _stackable_shape):
-        while games := list(
-            islice(alike, min(games_a_stack(shape), _LARGEST_STACK) if shape else 1)
-        ):
+    for likeness, alike in groupby(map(_game_or_refusal, items), _likeness):
+        size = min(games_a_stack(likeness[0]), _LARGEST_STACK) if likeness else 1
+        while games := list(islice(alike, size)):
             if len(games) >= _SMALLEST_STACK:
-                names = tuple(game.name for game in games)
-                yield index, Stack(np.array([game.payoffs for game in games]), None, index, names)
+                payoffs, names = np.array([g.payoffs for g in games]), tuple(g.name for g in games)
+                yield index, Stack(payoffs, None, index, names, games[0].labels, games[0].notes)
             else:
                 yield from ((i, _placed(game, i)) for i, game in enumerate(games, index))
             index += len(games)
@@ -180,9 +184,10 @@ def _game_or_refusal(item: Any) -> Any:
         return error
 
 
-def _stackable_shape(game: Any) -> tuple[int, ...] | None:
+def _likeness(game: Any) -> tuple[Any, ...] | None:
+    """What the games of a stack share, or None if a stack would lose something of this one."""
     plain = isinstance(game, Game) and game.floats_are_exact and game.source is None
-    return game.shape if plain else None
+    return (game.shape, game.labels, game.notes) if plain and game.stderr is None else None
 
 
 def _placed(game: AnyGame | InputError, index: int) -> AnyGame | Unreadable:
@@ -191,21 +196,14 @@ def _placed(game: AnyGame | InputError, index: int) -> AnyGame | Unreadable:
     return game if game.source is not None else game._located(None, index)
 
 
-def source_for(
-    games: Any,
-    kind: str | None = None,
-    second: PathLike | None = None,
-    columns: Any = None,
-    encoding: str | None = None,
-) -> Source:
-    """The source for a public function's arguments. Its caller is warned of skipped files."""
-    options = ReadOptions(kind, None if second is None else os.fspath(second), columns, encoding)
+def source_for(games: Any, *reading: Any) -> Source:
+    """The source for a public function's `games` and its arguments for `ReadOptions`."""
+    options = ReadOptions(*reading)
     found = [games] if _is_path(games) else _in_memory(games)
     if isinstance(found, Source):
         if options != ReadOptions():
-            raise OptionError(
-                "kind, second, columns and encoding say how to read files, and these are not files"
-            )
+            given = " and ".join(name for name, value in vars(options).items() if value)
+            raise OptionError(f"{given} can only say how to read files, and these are not files")
         return found
     files = Files(found, options)
     for file, reason in files.skipped:
@@ -237,3 +235,42 @@ def _in_memory(games: Any) -> Source | list[Any]:
 
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def _added(value: object, checksum: int) -> int:
+    return zlib.crc32(ascii(value).encode(), checksum)
+
+
+def _file_checksum(path: Path, checksum: int) -> int:
+    """The path counts as it was given, since it is the rows' `source`."""
+    checksum = _added(os.fspath(path), checksum)
+    try:
+        status = path.stat()
+        if status.st_size > _LARGEST_READ:
+            return _added((status.st_size, status.st_mtime_ns, status.st_ctime_ns), checksum)
+        return zlib.crc32(path.read_bytes(), checksum)
+    except OSError as error:
+        return _added(error.errno, checksum)
+
+
+def _part_checksum(part: Entry, checksum: int) -> int:
+    if isinstance(part, Stack):
+        payoffs = part.payoffs
+        checksum = _added((payoffs.shape, payoffs.dtype.str), checksum)
+        step = max(1, _BLOCK_PAYOFFS // max(payoffs[:1].size, 1))
+        for start in range(0, len(payoffs), step):
+            block = np.ascontiguousarray(payoffs[start : start + step])
+            if block.dtype.hasobject:
+                checksum = _added(block.tolist(), checksum)
+            else:
+                checksum = zlib.crc32(block.view(np.uint8).data, checksum)
+        return checksum
+    checksum = _added((part.name, part.source, part.position), checksum)
+    if isinstance(part, GraphicalGame):
+        for ends, edge in part.edges.items():
+            checksum = _part_checksum(edge, _added(ends, checksum))
+        return checksum
+    if isinstance(part, Game):
+        exact = None if part.floats_are_exact else part.exact_payoffs.tolist()
+        return zlib.crc32(part.payoffs.tobytes(), _added((part.shape, exact), checksum))
+    return _added(part.error, checksum)

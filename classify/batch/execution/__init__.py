@@ -1,1 +1,0 @@
-"""Cutting a batch into chunks, and running them on threads or on a cluster."""

@@ -1,1 +1,0 @@
-"""A batch's games, as one ordered stream."""

@@ -1,1 +1,0 @@
-"""Result tables on disk, and the checkpoints from which a run resumes."""

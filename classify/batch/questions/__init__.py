@@ -1,1 +1,0 @@
-"""What a batch can ask of each game."""

@@ -1,0 +1,226 @@
+"""Self-contained HTML pages, and `report`, which sums up a batch in one."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from classify import __version__
+from classify.batch.questions import ForecastQuestion, Schema, VerdictQuestion
+from classify.batch.result_tables import conformed
+from classify.batch.sources import Files
+from classify.batch.summary import BINS_A_DECADE, LISTED_ROWS, Summary, summarise
+from classify.errors import OptionError
+from classify.files import PAGE, PathLike
+from classify.reports.summaries import (
+    CERTIFIERS,
+    LEARNING_OPTIONS,
+    ForecastPresenter,
+    Presenter,
+    VerdictPresenter,
+    label,
+    share_text,
+)
+from classify.reports.text import counted, printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_MOST_SHAPES, _MOST_PATHS, _MOST_BARS = 60, 5, 16
+_EXPECTED = "report takes a table from certify_many, forecast_many or sweep"
+
+
+def report(table: "DataFrame", path: PathLike) -> None:
+    """Write one self-contained HTML page that sums up a table of verdicts or of forecasts.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        From `certify_many`, `forecast_many` or `sweep`, or from a file of results, of any release,
+        that pandas has read. It may hold any selection of the rows, but needs every column.
+    path : path
+        An `.html` file. It may replace only an empty file or an earlier report.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, classify
+    >>> table = classify.certify_many(classify.generate("gaussian", (2, 3), count=20))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     report(table, page := pathlib.Path(folder, "page.html"))
+    ...     "Chaos in 20 games" in page.read_text("utf-8")
+    True
+    """
+    import pandas as pd
+
+    if not isinstance(table, pd.DataFrame):
+        raise OptionError(f"{_EXPECTED}, not a {type(table).__name__}")
+    page = PAGE.check(path)
+    schema = (ForecastQuestion if "outlook" in table else VerdictQuestion).schema
+    summary, sources = _summary(table, schema), list(map(str, _distinct(table, "source")))
+    presenter = _forecast_presenter(table) if "outlook" in table else _verdict_presenter(table)
+    repeats = (
+        presenter.noun == "game" and table.duplicated(["source", "position", "game_name"]).any()
+    )
+    remarks = ["A game counts once for each of its rows."] * bool(repeats)
+    write_page(page, presenter, summary, Origin(sources, len(sources), remarks))
+
+
+def _summary(table: "DataFrame", schema: Schema) -> Summary:
+    import pyarrow as pa
+
+    given = {name: table[name] for name in schema.types if name in table}
+    # In a sweep, these two may hold what was asked for.
+    if "steps_run" in table:
+        given["steps"] = table["steps_run"]
+    if "player_steps" in given and "step" in given:
+        given["step"] = given["step"].where(given["step"].map(lambda v: isinstance(v, float | int)))
+    if missing := [name for name in schema.types if name not in (*given, *schema.added)]:
+        raise OptionError(f"{_EXPECTED}; this one lacks the columns {', '.join(missing)}")
+    try:
+        columns = {name: pa.chunked_array(pa.array(each)) for name, each in given.items()}
+        rows = conformed({name: each.combine_chunks() for name, each in columns.items()}, schema)
+    except (TypeError, ValueError, NotImplementedError) as error:
+        raise OptionError(f"{_EXPECTED}; in this one, {error}") from None
+    return summarise(rows, schema)
+
+
+def _verdict_presenter(table: "DataFrame") -> Presenter:
+    deltas = _distinct(table, "delta")
+    region = f"δ = {deltas[0]:.6g}" if len(deltas) == 1 else "the δ of the game's row"
+    return VerdictPresenter(" or ".join(_distinct(table, "regularizer")) or "unknown", region)
+
+
+def _forecast_presenter(table: "DataFrame") -> Presenter:
+    options = {name: _distinct(table, name) for name in LEARNING_OPTIONS}
+    numbers = [float(step) for step in options["step"] if isinstance(step, float | int)]
+    options["step"] = numbers + _distinct(table, "player_steps")
+    # A table that was read from a file does not say what was swept.
+    varied = [name for name, values in options.items() if len(values) > 1 and name != "step"]
+    names = [name for name in table.attrs.get("swept", varied) if name in table]
+    head = table[names][:LISTED_ROWS].astype(object)
+    swept = head.where(head.notna(), None).to_dict("records")
+    ran, sought = (bool(_distinct(table, name)) for name in ("behaviour", "chaos_reason"))
+    return ForecastPresenter(options, ran, sought, swept.__getitem__ if names else None)
+
+
+def _distinct(table: "DataFrame", name: str) -> list[Any]:
+    if name not in table:
+        return []
+    values = table[name].dropna()
+    # A swept step size may be a list, one for each player.
+    hashable = values.map(lambda v: tuple(v) if isinstance(v, list) else v)
+    return list(hashable.unique().tolist())
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a batch's games came from, and in `remarks`, how they were treated."""
+
+    paths: Sequence[str]
+    files: int
+    remarks: Sequence[str] = ()
+    skipped: Sequence[tuple[Path, str]] = ()
+
+    @classmethod
+    def of_files(cls, source: Files, digits: int | None, budget: int) -> Self:
+        options = source.options
+        scores = ", ".join(f"{result}={score}" for result, score in options.scores or ())
+        remarks = [
+            options.kind and f"Tables are read as {options.kind}.",
+            options.second and f"B is from {options.second}.",
+            options.columns and f"The columns are {', '.join(options.columns)}.",
+            scores and f"The scores are {scores}.",
+            digits is not None and f"Payoffs are rounded to {digits} decimal places.",
+            f"The budget is {budget:,}.",
+        ]
+        given = [printable(str(remark)) for remark in remarks if remark]
+        return cls(source.paths, len(source.files), given, source.skipped)
+
+
+def write_page(path: Path, presenter: Presenter, summary: Summary, origin: Origin) -> None:
+    more = len(origin.paths) - _MOST_PATHS
+    page = render_page(
+        presenter.template,
+        presenter=presenter,
+        summary=summary,
+        origin=origin,
+        paths=printable(", ".join(origin.paths[:_MOST_PATHS])) + f" and {more:,} more" * (more > 0),
+        counts={word: rows for word, rows in summary.by_headline().items() if rows},
+        shapes=_by_shape(summary),
+        histogram=partial(_histogram, summary),
+        share=lambda rows, among=summary.rows: share_text(rows / max(among, 1)),
+        printable=printable,
+        counted=counted,
+        label=label,
+        certifiers=CERTIFIERS,
+    )
+    with PAGE.writing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def render_page(template_name: str, **values: Any) -> str:
+    """A file of `templates/`, filled in. Every value is escaped, and a missing one is an error."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("classify.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template_name).render({"version": __version__} | values)
+
+
+def _shape_order(shape: str | None) -> tuple[float, list[int]]:
+    if shape is None or not shape[0].isdigit():
+        return math.inf, [shape is None]
+    counts = [int(count) for count in shape.split("x")]
+    return len(counts), counts
+
+
+def _by_shape(summary: Summary) -> dict[str, Counter[str]]:
+    """The counts of each answer for the commonest shapes, and for the rest together."""
+    totals = {shape: rows for (shape,), rows in summary.tally("game_shape").items()}
+    common = sorted(totals, key=lambda shape: (-totals[shape], _shape_order(shape), shape or ""))
+    names = {shape: shape or "unknown" for shape in sorted(common[:_MOST_SHAPES], key=_shape_order)}
+    table: dict[str, Counter[str]] = {name: Counter() for name in names.values()}
+    for (shape, answer), rows in summary.tally("game_shape", summary.schema.headline).items():
+        table.setdefault(names.get(shape, "other shapes"), Counter())[answer or "error"] += rows
+    return table
+
+
+def _histogram(summary: Summary, words: Sequence[str]) -> tuple[dict[str, Counter[str]], int]:
+    """The bins of some categories as a few bars, named by their ranges, and the most in a bar."""
+    bins = {(word, step): rows for (word, step), rows in summary.bins.items() if word in words}
+    if not bins:
+        return {}, 0
+    steps, half_decade = [step for _, step in bins], BINS_A_DECADE // 2
+    width = half_decade * math.ceil((max(steps) - min(steps) + 1) / (_MOST_BARS * half_decade))
+    bars = {bar: Counter[str]() for bar in range(min(steps) // width, max(steps) // width + 1)}
+    for (word, step), rows in bins.items():
+        bars[step // width][word] += rows
+
+    def edge(bar: int) -> str:
+        power, half = divmod(bar * width // half_decade, 2)
+        return f"{'3.16' if half else '1'}e{power}"
+
+    named = {f"{edge(bar)} to {edge(bar + 1)}": counts for bar, counts in bars.items()}
+    return named, max(counts.total() for counts in bars.values())
+
+
+def inline_figure(figure: Any) -> str:
+    """A figure as a data URI, for the `src` of an image."""
+    import base64
+    import io
+
+    from classify.plots.figures import style
+
+    picture = io.BytesIO()
+    with style():
+        figure.savefig(picture, format="png", dpi=150)
+    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
