@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from classify.cli.shared import Columns, Delta, Encoding, Kind, RegularizerName, Second, Seed
+from classify.cli.shared import Columns, Delta, Encoding, Kind, RegularizerName, Scores, Second, Seed, Unmet
 from classify.errors import OptionError
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ def simulate(
     kind: Kind = None,
     second: Second = None,
     columns: Columns = None,
+    scores: Scores = None,
+    unmet: Unmet = None,
     encoding: Encoding = None,
     position: Annotated[
         int | None, typer.Option(metavar="N", help="Which game of several, counted from 0.")
@@ -68,22 +70,22 @@ def simulate(
         ),
     ] = None,
 ) -> None:
-    """Run a learning rule on a game, measure its chaos, and draw it."""
+    """Run a learning rule once, measure how it stretches volume, and draw the run."""
     from classify.dynamics import simulation
     from classify.dynamics.learning_options import parse_step
-    from classify.dynamics.run import run_format, write_run
-    from classify.files import check_output
-    from classify.plots.figures import figure_format, save_figure
-    from classify.readers.loading import load
+    from classify.dynamics.run import write_run
+    from classify.files import PICTURE, RUN
+    from classify.plots.figures import save_figure
+    from classify.readers.reading import load
 
     inputs = [path] if second is None else [path, Path(second)]
     if plot is not None:
-        figure_format(check_output(plot, inputs))
+        PICTURE.check(plot, inputs)
     if output is not None:
-        run_format(check_output(output, inputs))
+        RUN.check(output, inputs)
     if path.is_dir():
         raise OptionError(f"simulate takes one file, and {path} is a folder")
-    games = load(path, kind, second=second, columns=columns, encoding=encoding)
+    games = load(path, kind, second=second, columns=columns, scores=scores, unmet=unmet, encoding=encoding)
     game = _chosen_game(games, path, position)
     mixtures = [each.replace(",", " ").split() for each in ";".join(start or ()).split(";")]
     run = simulation.simulate(

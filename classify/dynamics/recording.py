@@ -38,6 +38,7 @@ from classify.dynamics.rules import (
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
 from classify.games.volume import float_rates
+from classify.stopping import stop_if_abandoned
 
 # Veltkamp's constant, by which a float64 is rounded to the 24 bits of a float32.
 _TO_SINGLE = 2.0**29 + 1
@@ -222,6 +223,7 @@ class Recorder:
         run = _kernel_for(orbits.rule).for_work(max(self._operations, _CALL_OPERATIONS))
         length, end = max(1, _CALL_OPERATIONS // self._operations), int(times[-1]) + 1
         for begin in range(self._time, end, length):
+            stop_if_abandoned()
             span = begin, min(begin + length, end), int(np.searchsorted(times, begin))
             run(orbits.system, orbits.buffers, plan, everyone, span, trace)
         self._time = end

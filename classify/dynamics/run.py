@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,14 +16,14 @@ from classify.dynamics.learning_options import Step
 from classify.dynamics.recording import Learner
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
-from classify.files import PathLike, atomic
+from classify.files import RUN, PathLike
 from classify.games.graphical import AnyGame, GraphicalGame, shape_of
 from classify.games.numbers import Array, Floats, number_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# Below this change of cumulative payoffs in a whole run, play looks constant.
+# Below this change in a whole run, play looks constant.
 _LEAST_TRAVEL = 1e-6
 
 
@@ -48,11 +47,21 @@ def step_text(step: Step) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """An orbit and its measurements. Arrays have one row for each step in `times`.
+    """What `simulate` gives: an orbit and its measurements, with a row for each step in `times`.
 
-    `left_region` is the first step, recorded or not, at which some probability was below `delta`,
-    or None. What comes from the tangent map is None if that was not carried.
+    Print it for a summary. What comes from the tangent map is None if that was not carried.
 
+    Attributes
+    ----------
+    game, rule, regularizer, step, memory_loss, self_play, delta
+        The settings of the run.
+    times : ndarray
+        The steps that were recorded, from 0.
+    left_region : int or None
+        The first step, recorded or not, at which some probability was below `delta`.
+
+    Examples
+    --------
     >>> from classify import Game, simulate
     >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), step=0.1, steps=5000, every=100)
     >>> run.nash_gap.shape, run.regret.shape, run.average_strategies[0][-1].round(1)
@@ -75,6 +84,7 @@ class Run:
 
     @property
     def steps(self) -> int:
+        """How many steps were taken."""
         return int(self.times[-1])
 
     @property
@@ -156,7 +166,7 @@ class Run:
 
     @cached_property
     def log_volume(self) -> Floats | None:
-        """log |det ∂pᵗ/∂p⁰|, measured from the tangent map."""
+        """``log |det ∂pᵗ/∂p⁰|``, measured from the tangent map and without the formula for C."""
         return None if self._all_stretches is None else self._all_stretches.sum(axis=1)
 
     @property
@@ -186,8 +196,8 @@ class Run:
     def to_frame(self) -> "DataFrame":
         """The record as a table, with a row for each recorded step.
 
-        Its columns are `step`, `x<player>_<strategy>`, `log_volume`, `exponent_<rank>`, `nash_gap`,
-        `average_nash_gap`, `regret_<player>` and `average_x<player>_<strategy>`.
+        Its columns are ``step``, ``x<player>_<strategy>``, ``log_volume``, ``exponent_<rank>``,
+        ``nash_gap``, ``average_nash_gap``, ``regret_<player>`` and ``average_x<player>_<strategy>``.
         """
         import pandas
 
@@ -207,43 +217,39 @@ class Run:
         return f"<Run of {rule} on {self.game!r}, {self.steps:,} steps of {step_text(self.step)}>"
 
     def _repr_html_(self) -> str:
-        title, *lines = str(self).split("\n")
-        return html_card(title, dict(line.partition(": ")[::2] for line in lines))
+        return html_card(self._title(), self._findings(), " ".join(self._notes()))
 
     def __str__(self) -> str:
-        if self.left_region is None:
-            stay = "never left"
-        else:
-            stay = f"left at step {self.left_region:,}" if self.left_region else "started outside"
+        findings = (f"{name}: {text}" for name, text in self._findings().items())
+        return "\n".join([self._title(), *findings, *(f"note: {each}" for each in self._notes())])
+
+    def _title(self) -> str:
         name = f"{self.game.name!r}" if self.game.name else "a game"
-        lines = [
+        return (
             f"{rule_name(self.rule, self.regularizer)} on {name} ({shape_of(self.game)}): "
-            f"{self.steps:,} step{'s' * (self.steps > 1)} of size {step_text(self.step)}",
-            f"region (every probability at least {number_text(self.delta)}): {stay}",
-        ]
-        if self.self_play:
-            lines[0] += ", in self-play"
-        if self.memory_loss:
-            lines[0] += f", with memory loss {self.memory_loss:g}"
-        if self.times[1] > 1:
-            lines[0] += f", recorded every {self.times[1]:,} steps"
-        volume, exponents = self.log_volume, self.exponents
+            f"{self.steps:,} step{'s' * (self.steps > 1)} of size {step_text(self.step)}"
+            + ", in self-play" * self.self_play
+            + f", with memory loss {self.memory_loss:g}" * bool(self.memory_loss)
+            + f", recorded every {self.times[1]:,} steps" * bool(self.times[1] > 1)
+        )
+
+    def _findings(self) -> dict[str, str]:
+        left, volume, exponents = self.left_region, self.log_volume, self.exponents
+        stay = f"left at step {left:,}" if left else "started outside" if left == 0 else "never left"
+        found = {f"region (every probability at least {number_text(self.delta)})": stay}
         if volume is None or exponents is None:
-            lines.append("log-volume and exponents: not measured")
+            found["log-volume and exponents"] = "not measured"
         else:
-            lines.append(f"log-volume: {volume[-1]:+.4g} at the end")
-            if self.left_region:
-                row = np.searchsorted(self.times, self.left_region, "right") - 1
-                if row:
-                    lines[-1] += f", {volume[row]:+.4g} in the region (to step {self.times[row]:,})"
-            lines.append(
-                f"finite-time exponents, per step: largest {exponents[0]:+.3g}, "
-                f"smallest {exponents[-1]:+.3g}"
-            )
-        lines.append(f"Nash gap at the end: {self._nash_gaps(self._profiles[-1:])[0]:.3g}")
-        if caveat := step_caveat(self):
-            lines.append(f"note: {caveat}")
-        return "\n".join(lines)
+            found["log-volume"] = f"{volume[-1]:+.4g} at the end"
+            if row := np.searchsorted(self.times, left or 0, "right") - 1:
+                inside = f", {volume[row]:+.4g} in the region (to step {self.times[row]:,})"
+                found["log-volume"] += inside
+            extremes = f"largest {exponents[0]:+.3g}, smallest {exponents[-1]:+.3g}"
+            found["finite-time exponents, per step"] = extremes
+        return found | {"Nash gap at the end": f"{self._nash_gaps(self._profiles[-1:])[0]:.3g}"}
+
+    def _notes(self) -> list[str]:
+        return [printable(each) for each in (*caveats(self.game), step_caveat(self)) if each]
 
 
 def require_run(run: object) -> None:
@@ -257,33 +263,30 @@ def step_caveat(run: Run) -> str | None:
     move = (gaps * run._learner.steps).max()
     if move > 1 and not run._learner.rule.continuous:
         return f"the step is large (step × payoff gap = {move:.3g}); verdicts assume a small one"
-    if gaps.any() and move * run.steps < _LEAST_TRAVEL:
+    # Memory loss moves play however small the step.
+    if gaps.any() and max(move * run.steps, np.ptp(run._profiles, axis=0).max()) < _LEAST_TRAVEL:
         return f"the step is tiny (step × payoff gap = {move:.3g}), so play hardly moves"
     return None
 
 
-_FORMAT_VERSION = 1
-
-
-def run_format(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".jsonl", ".parquet"):
-        raise OptionError(f"cannot write {path}: its name must end in .csv, .jsonl or .parquet")
-    return suffix
-
-
 def write_run(run: Run, path: PathLike) -> None:
-    """Write `run.to_frame()` in the format that the suffix names, with every digit."""
-    suffix, table = run_format(path), run.to_frame().assign(format_version=_FORMAT_VERSION)
-    with atomic(path) as draft:
-        if suffix == ".csv":
+    """Write `run.to_frame()` in the format that the suffix names, with every digit.
+
+    Version 2 of the format is for a game with notes, which the first row holds.
+    """
+    table, notes = run.to_frame(), " ".join(caveats(run.game))
+    if notes:
+        table["notes"] = [f"Note: {notes}", *[""] * (len(table) - 1)]
+    table["format_version"] = 2 if notes else 1
+    with RUN.writing(path) as draft:
+        if draft.suffix.lower() == ".csv":
             table.to_csv(draft, index=False, lineterminator="\n")
-        elif suffix == ".parquet":
+        elif draft.suffix.lower() == ".parquet":
             table.to_parquet(draft, index=False)
         else:
             names = list(table.columns)
             with draft.open("w", encoding="utf-8") as file:
                 for row in table.itertuples(index=False, name=None):
                     # JSON has no −∞, the log-volume after a singular step.
-                    values = (value if math.isfinite(value) else None for value in row)
+                    values = (v if isinstance(v, str) or math.isfinite(v) else None for v in row)
                     print(json.dumps(dict(zip(names, values, strict=True))), file=file)

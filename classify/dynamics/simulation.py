@@ -54,16 +54,43 @@ def simulate(
 ) -> Run:
     """Run a learning rule, and measure how it stretches the dual space.
 
-    `rule` is `mwu`, `omwu`, `alternating`, `extragradient`, `linear-mwu` or `replicator`. Another
-    `regularizer` than the entropy gives the rule's FTRL form. `step` is one step size, or one a
-    player, and `steps` is how many to take. `memory_loss`, from 0 to 1, is the share of the
-    cumulative payoffs that is forgotten at each step. With `self_play`, one mixture plays itself
-    in a symmetric game.
+    Parameters
+    ----------
+    game : Game or GraphicalGame
+        Or anything that `as_game` takes.
+    rule : str
+        `mwu`, `omwu`, `alternating`, `extragradient`, `linear-mwu` or `replicator`.
+    regularizer : str
+        As in `certify`. Any but the entropy gives the rule's FTRL form.
+    step : float or sequence of float
+        The step size, or one for each player. It multiplies the payoffs, so large payoffs need a
+        small one.
+    steps : int
+        How many steps to take.
+    start : sequence, optional
+        One mixture for each player. By default it is drawn from `seed`, inside the region and off
+        its centre. Only `euclidean` can start at a probability of 0.
+    memory_loss : float
+        The share of the cumulative payoffs that is forgotten at each step, from 0 to 1.
+    self_play : bool
+        Let one mixture play itself, in a symmetric game.
+    seed : int
+        Fixes the default start.
+    every : int
+        Record only the steps that are multiples of this, and the last. No measurement changes.
+    delta : number or str, optional
+        The region whose exit is reported, as in `certify`.
+    tangent : bool, optional
+        Whether to measure the log-volume and the exponents. By default that is done up to 128
+        dimensions, and on request up to 2,000.
 
-    `start` is one mixture a player. By default it is drawn from `seed`, inside the region of
-    `delta` and off its centre. Every `every`th step is recorded, and the last. `tangent` says
-    whether to measure the log-volume and the exponents, as is done up to 128 dimensions by default.
+    Returns
+    -------
+    Run
+        A measurement in floating point. To learn what a rule does in the end, use `forecast`.
 
+    Examples
+    --------
     >>> from classify import Game
     >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), steps=1000)
     >>> run.strategies[0].shape, bool(run.log_volume[-1] > 0)
@@ -89,10 +116,19 @@ def simulate_many(
     delta: Delta = None,
     tangent: bool | None = None,
 ) -> list[Run]:
-    """`simulate` from each of several `starts`, or from that many seeded ones: a list of runs.
+    """Run `simulate` from several starts. Eight runs cost about as much as one.
 
-    The other arguments are those of `simulate`. Eight runs cost about as much as one.
+    Parameters
+    ----------
+    starts : int or iterable
+        The starts, or how many to draw from `seed`. The other arguments are those of `simulate`.
 
+    Returns
+    -------
+    list of Run
+
+    Examples
+    --------
     >>> from classify import Game
     >>> runs = simulate_many(Game.zero_sum([[1, -1], [-1, 1]]), "omwu", step=0.2, starts=3)
     >>> [run.strategies[0][-1].round(6).tolist() for run in runs]
@@ -207,10 +243,23 @@ class Separation:
 
 
 def twin_distance(run: Run, gap: float = 1e-9, seed: int = 0) -> Separation:
-    """How far from a run its twin gets, which starts `gap` away in a seeded dual direction.
+    """Measure how far from a run its twin gets, which starts very close to it.
 
-    The answer's `dual` and `strategies` each hold a distance for every step in `run.times`.
+    Parameters
+    ----------
+    run : Run
+    gap : float
+        The distance between the two starts, in the dual space.
+    seed : int
+        Fixes the direction of the gap.
 
+    Returns
+    -------
+    Separation
+        Its `dual` and `strategies` each hold a Euclidean distance for every step in `times`.
+
+    Examples
+    --------
     >>> from classify import Game, simulate
     >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), "omwu", step=0.2, steps=500)
     >>> bool(twin_distance(run, gap=1e-3).strategies[-1] < 1e-6)
@@ -221,10 +270,19 @@ def twin_distance(run: Run, gap: float = 1e-9, seed: int = 0) -> Separation:
 
 
 def precision_drift(run: Run) -> Separation:
-    """How far from a run it gets if payoffs and cumulative payoffs are stored as in float32.
+    """Measure how far a run moves if payoffs and cumulative payoffs are rounded as in float32.
 
-    The answer's `dual` and `strategies` each hold a distance for every step in `run.times`.
+    Parameters
+    ----------
+    run : Run
 
+    Returns
+    -------
+    Separation
+        As from `twin_distance`.
+
+    Examples
+    --------
     >>> from classify import Game, simulate
     >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), steps=100)
     >>> bool(0 < precision_drift(run).strategies[-1] < 1e-5)

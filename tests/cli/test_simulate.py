@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ import classify
 from classify.cli.main import app
 
 DATA = Path(__file__).parents[2] / "data"
+STORED = Path(__file__).parents[1] / "stored"
 PENNIES = DATA / "matching-pennies.json"
 
 
@@ -34,15 +36,38 @@ def test_a_picture_needs_no_display(tmp_path):
     assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
 
 
+def read(path):
+    if path.suffix == ".jsonl":
+        return pd.DataFrame(map(json.loads, path.read_text().splitlines()))
+    return pd.read_csv(path, engine="pyarrow") if path.suffix == ".csv" else pd.read_parquet(path)
+
+
 @pytest.mark.parametrize(
-    ("suffix", "read"),
-    [
-        ("csv", lambda path: pd.read_csv(path, engine="pyarrow")),
-        ("jsonl", lambda path: pd.DataFrame(map(json.loads, path.read_text().splitlines()))),
-        ("parquet", pd.read_parquet),
-    ],
+    "name", ["0.1.0/run.csv", "0.1.0/run.jsonl", "0.1.0/run.parquet", "0.2.0/run.csv"]
 )
-def test_the_record_keeps_every_digit(tmp_path, suffix, read):
+def test_a_stored_record_has_todays_columns_and_may_be_replaced(tmp_path, name):
+    output = Path(shutil.copy(STORED / name, tmp_path))
+    stored = read(output)
+    assert len(stored) > 1 and stored.notna().all(axis=None)
+    (tmp_path / "game.csv").write_text("1,0,2\n0,3,1\n")
+    simulate(tmp_path / "game.csv", "--as=zero-sum", "--steps=77", "-o", output)
+    assert len(read(output)) == 78 and set(stored) <= set(read(output))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_what_the_reader_did_reaches_the_summary_and_the_record(tmp_path, suffix):
+    matches, output = tmp_path / "season.csv", tmp_path / f"run.{suffix}"
+    matches.write_text("home,away,result\nAnn,Bo,H\nBo,Cy,D\nCy,Ann,A\nBo,Ann,H\nDi,Ann,H\n")
+    options = "--as matches --columns home,away,result --scores H=1,D=0.5,A=0 --unmet drop"
+    for _ in range(2):
+        printed = simulate(matches, *options.split(), "--steps=3", "-o", output).stdout
+    assert "(3x3)" in printed
+    for text in printed, read(output)["notes"][0]:
+        assert "Di" in text and "estimates" in text
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_the_record_keeps_every_digit(tmp_path, suffix):
     path, output = DATA / "congestion.json", tmp_path / f"run.{suffix}"
     options = {"rule": "omwu", "regularizer": "tsallis", "steps": 25, "every": 10, "seed": 4}
     simulate(path, *(f"--{name}={value}" for name, value in options.items()), "-o", output)
@@ -75,16 +100,20 @@ def test_a_lone_matrix_and_one_game_of_many(tmp_path):
     [
         ([DATA], "is a folder"),
         ([DATA / "demo-games.jsonl"], "--position"),
-        ([PENNIES, "--plot=run.jpg"], ".png, .svg or .pdf"),
-        ([PENNIES, "-o", "run.txt"], ".csv, .jsonl or .parquet"),
+        ([PENNIES, "--plot=run.jpg"], "must end in .png"),
+        ([PENNIES, "-o", "run.txt"], "must end in .csv"),
         ([PENNIES, "--start=0.5,0.5"], "needs 2 mixtures, one a player; got 1"),
         ([PENNIES, "--steps=-4"], "steps must be"),
         (["a.csv", "--as=zero-sum", "-o", "a.csv"], "one of the inputs"),
+        # So long a run would never end, if the path were not checked first.
+        ([PENNIES, "--steps=100000000000", "-o", "a.csv"], "not known to be"),
+        ([PENNIES, "--steps=100000000000", "--plot", "b.png"], "not known to be"),
     ],
 )
 def test_wrong_calls_write_nothing(tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
-    Path("a.csv").write_text("1,0\n0,1\n")
+    for name in ("a.csv", "b.png"):
+        Path(name).write_text("1,0\n0,1\n")
     with pytest.raises(classify.OptionError, match=message):
         simulate(*arguments)
-    assert os.listdir() == ["a.csv"] and Path("a.csv").read_text() == "1,0\n0,1\n"
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["1,0\n0,1\n"] * 2

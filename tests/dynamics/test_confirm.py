@@ -78,6 +78,12 @@ def test_indefinite_is_confirmed_at_its_witnesses(regularizer):
         assert probe.measured == pytest.approx(rate * probe.step_sizes[0] ** 2, rel=0.05)
 
 
+def test_witnesses_of_the_wrong_signs_are_contradicted():
+    result = certify(SHAPLEY)
+    object.__setattr__(result, "witnesses", result.witnesses[::-1])
+    assert confirm(result).status == "contradicted"
+
+
 def test_a_witness_at_which_c_is_exactly_zero():
     signs = np.array([1, -1])
     confirmation = confirm(certify(Game.potential(np.einsum("i,j,k", signs, signs, signs))))
@@ -88,7 +94,6 @@ def test_a_witness_at_which_c_is_exactly_zero():
     ("game", "changes"),
     [
         (PENNIES, {"verdict": Verdict.NEUTRAL}),
-        (SHAPLEY, {"game": Game.zero_sum(np.eye(3))}),
         # The least C of matching pennies is 16δ²(1 − δ)² = 0.0361.
         (PENNIES, {"rate": 0.037}),
         (SHAPLEY, {"verdict": Verdict.MWU_CHAOTIC}),

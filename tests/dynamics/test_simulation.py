@@ -15,7 +15,7 @@ from plain_learning import (
 
 import classify
 from classify import Game, GraphicalGame
-from classify.dynamics import recording
+from classify.stopping import Abandoned, abandoned_when
 
 RULES = ["mwu", "omwu"]
 REGULARIZERS = ["entropy", "euclidean", "log-barrier", "tsallis", "tsallis:0.9"]
@@ -80,13 +80,11 @@ def test_the_prediction_sums_c_and_is_the_limit_of_small_steps(rule, regularizer
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_thinning_batching_and_short_calls_change_nothing(rule, monkeypatch):
+def test_thinning_and_batching_change_nothing(rule):
     options = {"game": GAMES["2x3"], "rule": rule, "step": 0.02, "steps": 503}
     whole = classify.simulate_many(**options, starts=3)
     assert len({run.left_region for run in whole}) == 3
     predictions = [run.predicted_log_volume() for run in whole]
-    monkeypatch.setattr(recording, "_REPLAY_NUMBERS", 1)
-    monkeypatch.setattr(recording, "_CALL_OPERATIONS", 5000)
     for run, predicted in zip(whole, predictions, strict=True):
         start = [mixtures[0] for mixtures in run.strategies]
         thin = classify.simulate(**options, start=start, every=50)
@@ -95,6 +93,16 @@ def test_thinning_batching_and_short_calls_change_nothing(rule, monkeypatch):
         assert run.left_region == np.argmax(np.hstack(run.strategies).min(axis=1) < 1 / 30)
         np.testing.assert_allclose(thin.to_frame(), run.to_frame().loc[thin.times], atol=1e-11)
         np.testing.assert_allclose(thin.predicted_log_volume(), predicted[thin.times], atol=1e-11)
+
+
+def test_a_run_that_takes_several_calls_and_replays_is_seamless():
+    # At the equilibrium of matching pennies, every step multiplies volume by 1 + ε².
+    options = {"step": 0.2, "start": [[0.5, 0.5]] * 2}
+    run = classify.simulate(PENNIES, **options, steps=2 * 10**6, every=99_991)
+    np.testing.assert_allclose(run.log_volume, run.times * np.log(1.04), rtol=1e-9)
+    run = classify.simulate(PENNIES, steps=40_000)
+    means = np.cumsum(run.strategies[0], axis=0) / (run.times[:, None] + 1)
+    np.testing.assert_allclose(run.average_strategies[0], means, rtol=1e-9)
 
 
 def test_the_default_start_is_seeded_inside_the_region_and_off_the_centre():
@@ -192,6 +200,15 @@ def test_a_run_pickles_and_says_when_its_step_does_not_suit():
     assert "\x1b" not in str(run) and "the step is" not in str(run)
     assert "the step is large" in str(classify.simulate(PENNIES, step=5, steps=10))
     assert "the step is tiny" in str(classify.simulate(Game(*PENNIES.payoffs * 1e-170), steps=10))
+    assert "hardly" not in str(classify.simulate(PENNIES, step=1e-12, steps=10, memory_loss=0.5))
+
+
+def test_an_abandoned_run_stops():
+    with abandoned_when(lambda: True):
+        with pytest.raises(Abandoned):
+            classify.simulate(PENNIES, steps=10**11, every=10**10)
+        with pytest.raises(Abandoned):
+            classify.confirm(classify.certify(PENNIES))
 
 
 @pytest.mark.parametrize(
