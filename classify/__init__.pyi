@@ -31,6 +31,8 @@ from .games.graphical import GraphicalGame as GraphicalGame
 from .games.volume import local_game as local_game
 from .games.volume import volume_rate as volume_rate
 from .measure.estimation import estimate_measure as estimate_measure
+from .measure.studies import Study as Study
+from .measure.studies import study as study
 from .outlook.outlooks import Outlook as Outlook
 from .outlook.prover import core as core
 from .plots.figures import save_figure as save_figure
@@ -49,9 +51,7 @@ from .plots.time_plots import plot_strategies as plot_strategies
 from .readers.adapters import as_game as as_game
 from .readers.loading import load as load
 from .reports.explanation import explain as explain
-from .reports.pages import report as report
-from .reports.study.studies import Study as Study
-from .reports.study.studies import study as study
+from .reports.pages.report import report as report
 from .robustness.critical_delta import critical_delta as critical_delta
 from .robustness.critical_margin import critical_margin as critical_margin
 from .robustness.escape import escape as escape

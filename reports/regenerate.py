@@ -9,9 +9,8 @@ import pandas as pd
 
 from classify.measure.ensembles import Grid
 from classify.measure.estimation import Sampler
-from classify.measure.study_tables import Tables, estimates, tabulate, take_census
-from classify.reports.study.files import read_tables, write_study
-from classify.reports.study.lines import print_estimates
+from classify.measure.studies import read_tables, write_study
+from classify.measure.study_tables import Tables, tabulate, take_census
 from classify.verdict.decisions import RULES
 
 HERE, SEED = Path(__file__).parent, 0
@@ -64,7 +63,8 @@ def census_table(sampler: Sampler) -> pd.DataFrame:
 def family_tables(sampler: Sampler, census: pd.DataFrame) -> Tables:
     sections = {name: grid.points() for name, grid in GRIDS.items()}
     points = list(dict.fromkeys(point for section in sections.values() for point in section))
-    print_estimates(points, estimates(sampler, points), finish=True)
+    for estimate in sampler.estimates(points):
+        print(estimate, flush=True)
     return tabulate(sampler, sections, census)
 
 

@@ -1,12 +1,28 @@
 """The `measure` command."""
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from classify.cli.shared import Jobs, RegularizerNames, Scheduler, Seed
 from classify.errors import ClassifyError
+
+if TYPE_CHECKING:
+    from classify.measure.ensembles import Point
+    from classify.measure.estimation import Estimate
+
+_MEANINGS = {
+    "domination": "chaotic by matrix domination, the paper's Theorem 9",
+    "lp": "chaotic by the linear program of Eqn. (8), the paper's Theorem 11",
+    "paper": "chaotic by either of the paper's two tests",
+    "chaotic": "chaotic by any proof, the paper's or ours",
+    "converges": "proven to converge from every start, at forecast's default step size",
+    "can-converge": "proven to converge from some starts, and perhaps does from all",
+    "never-converges": "converges from almost no start",
+}
 
 
 def measure(
@@ -69,45 +85,88 @@ def measure(
         ),
     ] = None,
 ) -> None:
-    """Estimate the share of random games that are chaotic, or that have an outlook.
+    """Estimate the fraction of random games that are chaotic, or that have an outlook.
 
     Repeat --shape, --family, --rule, --distribution, --correlation, --delta or --regularizer to
     measure every combination.
     """
-    from classify.batch.workers import connected
-    from classify.errors import whole_number
-    from classify.measure.ensembles import Grid, sections_of
+    from classify.batch.execution.cluster import connected
+    from classify.measure.ensembles import Grid
     from classify.measure.estimation import Sampler
-    from classify.measure.study_tables import estimates, tabulate, take_census
-    from classify.reports.study.files import make_folder, write_study
-    from classify.reports.study.lines import census_lines, print_estimates
 
-    given = {
-        "shapes": shape,
-        "families": family,
-        "rules": rule,
-        "distributions": distribution,
-        "correlations": correlation,
-        "deltas": delta,
-        "regularizers": regularizer,
-        "budget": budget,
-    }
-    chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    grid, size = Grid(**chosen), whole_number("the census", census)
-    points, sizes = grid.points(), dict.fromkeys(grid.ensembles() if size else (), size)
+    given = shape, distribution, rule, correlation, delta, family, regularizer, budget
+    chosen: dict[str, Any] = dict(zip(Grid._fields, given, strict=True))
+    grid = Grid(**{name: value for name, value in chosen.items() if value is not None})
+    points, sizes = grid.points(), grid.census_sizes(census)
     sampler = Sampler(seed, method, effort, jobs, progress=True)
-    for point in points:
-        sampler.check(*point)
+    sampler.check(points)
+    if sizes or output is not None:  # pandas is slow to load, and estimates alone do without it.
+        from classify.measure.studies import check_folder, write_study
+        from classify.measure.study_tables import sections_of, tabulate, take_census
     with connected(scheduler) as sampler.client:
         if output is not None:
-            make_folder(output)
-        # With a folder to write, a closed pipe must not cost the study.
-        print_estimates(points, estimates(sampler, points), finish=output is not None)
-        counts = take_census(sampler, sizes)
-        study = None if output is None else tabulate(sampler, sections_of(points), counts)
-    if study is not None and output is not None:
-        typer.echo(f"wrote {write_study(study, output)}, with its tables and figures", err=True)
-    elif size:
-        typer.echo("\n".join(["", *census_lines(counts)]))
-    if study is not None and (contradicted := study.confirmations["contradicted"].sum()):
-        raise ClassifyError(f"simulation contradicts {contradicted} sampled members")
+            check_folder(output, sections_of(points), bool(sizes))
+        for line in _estimate_lines(points, sampler.estimates(points)):
+            # With a folder to write, a closed pipe must not cost the study.
+            with nullcontext() if output is None else suppress(BrokenPipeError):
+                print(line, flush=True)
+        if output is not None:
+            study = tabulate(sampler, sections_of(points), take_census(sampler, sizes))
+            typer.echo(f"wrote {write_study(study, output)}, with its tables and figures", err=True)
+            if contradicted := study.confirmations["contradicted"].sum():
+                raise ClassifyError(f"simulation contradicts {contradicted} sampled members")
+        elif sizes:
+            print(*_census_lines(take_census(sampler, sizes).to_dict("records")), sep="\n")
+
+
+def _setting_columns(rows: Sequence[Mapping[Any, Any]]) -> tuple[str, list[list[str]]]:
+    """What all the rows share, in words; and their other settings, with a heading."""
+    from classify.measure.ensembles import SETTINGS, UNSPOKEN
+
+    values = {name: {row[name] for row in rows} - {None} for name in SETTINGS}
+    varied = [name for name in SETTINGS if name == "shape" or len(values[name]) > 1]
+    shared = [
+        f"{name} {value}"
+        for name in SETTINGS
+        for value in values[name]
+        if name not in varied and value not in UNSPOKEN
+    ]
+    cells = [["-" if row[name] is None else str(row[name]) for name in varied] for row in rows]
+    return f" ({', '.join(shared)})" * bool(shared), [varied, *cells]
+
+
+def _estimate_lines(points: "Sequence[Point]", estimates: "Iterable[Estimate]") -> Iterator[str]:
+    """Each estimate's line comes as soon as it is known. Notes go to standard error."""
+    from classify.reports.text import aligned
+
+    families = [family for _, family in points]
+    shared, settings = _setting_columns([each.columns(family) for each, family in points])
+    # A last column, which is then cut off, makes every line as long as the longest.
+    named = zip(settings, ["family", *families], strict=True)
+    heading, *starts = (line[:-1] for line in aligned([[*a, b, "|"] for a, b in named]))
+    yield f"The fraction of random games in each family{shared}:\n"
+    yield f"{heading}{'fraction':11}  {'95% interval':22}  method"
+    for start, found in zip(starts, estimates, strict=True):
+        headline, bounds = found._texts()
+        yield f"{start}{headline:11}  {bounds:22}  {found.method}{' (collapsed)' * found.collapsed}"
+        if found.note:
+            typer.echo(f"warning: {found.shape} {found.family}: {found.note}", err=True)
+    yield ""
+    yield from aligned([[f"{name}:", _MEANINGS[name]] for name in dict.fromkeys(families)])
+    if any("converge" not in family for family in families):
+        yield "Chaotic means that small steps expand volume while no probability is below delta."
+
+
+def _census_lines(census: Sequence[Mapping[Any, Any]]) -> Iterator[str]:
+    """A line for each behaviour that was seen in a group."""
+    from classify.measure.confidence import percent_texts
+    from classify.reports.text import aligned
+
+    rows = [row for row in census if row["quantity"] == "behaviour" and row["count"]]
+    shared, (heading, *settings) = _setting_columns(rows)
+    yield f"\nWhat one run in each game did, measured at the default step size{shared}:\n"
+    lines = [
+        [*setting, row["group"], f"{row['games']:,}", row["value"], *percent_texts(row)]
+        for setting, row in zip(settings, rows, strict=True)
+    ]
+    yield from aligned([[*heading, "group", "games", "behaviour", "share", "95% interval"], *lines])

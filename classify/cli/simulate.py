@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from classify.cli.shared import Columns, Delta, Encoding, Kind, RegularizerName, Scores, Second, Seed, Unmet
+from classify.cli.shared import (
+    Columns,
+    Delta,
+    Encoding,
+    Kind,
+    RegularizerName,
+    Scores,
+    Second,
+    Seed,
+    Unmet,
+)
 from classify.errors import OptionError
 
 if TYPE_CHECKING:
@@ -76,7 +86,7 @@ def simulate(
     from classify.dynamics.run import write_run
     from classify.files import PICTURE, RUN
     from classify.plots.figures import save_figure
-    from classify.readers.reading import load
+    from classify.readers.loading import load
 
     inputs = [path] if second is None else [path, Path(second)]
     if plot is not None:
@@ -85,7 +95,9 @@ def simulate(
         RUN.check(output, inputs)
     if path.is_dir():
         raise OptionError(f"simulate takes one file, and {path} is a folder")
-    games = load(path, kind, second=second, columns=columns, scores=scores, unmet=unmet, encoding=encoding)
+    games = load(
+        path, kind, second=second, columns=columns, scores=scores, unmet=unmet, encoding=encoding
+    )
     game = _chosen_game(games, path, position)
     mixtures = [each.replace(",", " ").split() for each in ";".join(start or ()).split(";")]
     run = simulation.simulate(

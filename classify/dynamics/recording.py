@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from classify.caching import cached_property
-from classify.compiled.kernel import Kernel, helper, inlined, kernel_without_allocation
+from classify.compiled.kernel import kernel_without_allocation
 from classify.compiled.lanes import WIDTH, any_greater, by_lane, numbers, smaller, work_array
 from classify.dynamics.engine import (
     DUAL,
@@ -25,15 +24,13 @@ from classify.dynamics.engine import (
 from classify.dynamics.flat_games import Field, Tables, TableStack, by_player
 from classify.dynamics.rules import (
     RULES,
-    Buffers,
     Rule,
-    from_lanes,
-    load,
-    start_orbits,
+    first_states,
+    in_groups,
+    kernel_for,
     step_operations,
     step_parameters,
     take_step,
-    to_lanes,
 )
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
@@ -63,104 +60,73 @@ class Trace(NamedTuple):
 
 
 class _Plan(NamedTuple):
-    """How to record, and work arrays of lanes, each beside its view as floats."""
+    """How to record, and work arrays by group of lanes, each beside its view as floats."""
 
     least_share: float
     single_precision: bool
     lasting_slots: int
     across_lanes: bool
     state_floats: Floats
-    totals: Floats  # Each orbit's stretching so far.
     stretches: Array
-    stretch_lanes: Floats
+    stretch_floats: Floats
     shares: Array
-    share_lanes: Floats
-
-
-@inlined
-def _note_exits(state: Array, plan: _Plan, exits: Array, places: range, time: int) -> None:
-    least: Any = 1.0
-    for j in range(state.shape[2]):
-        least = smaller(least, state[MIXTURE, 0, j])
-    if any_greater(plan.least_share, least):
-        numbers(plan.shares)[0] = least
-        for lane, place in enumerate(places):
-            if plan.share_lanes[0, lane] < plan.least_share and exits[place] < 0:
-                exits[place] = time
-
-
-@helper
-def _write_row(plan: _Plan, trace: Trace, places: range, row: int) -> None:
-    for lane, place in enumerate(places):
-        for j in range(trace.duals.shape[2]):
-            trace.duals[place, row, j] = plan.state_floats[DUAL, 0, j, lane]
-        for j in range(trace.profiles.shape[2]):
-            trace.profiles[place, row, j] = plan.state_floats[MIXTURE, 0, j, lane]
-        for vector in range(trace.stretches.shape[2]):
-            at = divmod(vector, WIDTH) if plan.across_lanes else (vector, lane)
-            trace.stretches[place, row, vector] = plan.stretch_lanes[at]
-
-
-@helper
-def _round_to_single(state: Array) -> None:
-    for j in range(state.shape[2]):
-        spread = state[DUAL, 0, j] * _TO_SINGLE
-        state[DUAL, 0, j] = spread - (spread - state[DUAL, 0, j])
-
-
-@inlined
-def _measure_stretches(system: System, plan: _Plan) -> None:
-    state, lasting, stretches = system.state, plan.lasting_slots, numbers(plan.stretches)
-    centre_tangents(system)
-    if plan.across_lanes:
-        floats, shares = plan.state_floats, numbers(plan.shares)
-        orthonormalize_across_lanes(state, floats, lasting, stretches, shares, plan.share_lanes)
-    else:
-        orthonormalize(state, lasting, stretches)
+    share_floats: Floats
 
 
 @kernel_without_allocation
-def _record_orbits(
-    work: System,
-    buffers: Buffers,
-    plan: _Plan,
-    orbits: Array,
-    span: tuple[int, int, int],
-    trace: Trace,
-) -> None:
+def _record_orbits(work: System, plan: _Plan, span: tuple[int, int, int], trace: Trace) -> None:
     """Record the states at the times `begin:end`, and step on from each.
 
     `span` holds those two times, and the first row of the trace that has yet to be written.
     """
-    state, scratch, (begin, end, first_row) = numbers(work.state), numbers(work.scratch), span
-    system = System(work.layout, work.power, work.payoffs, numbers(work.parameters), state, scratch)
-    times, exits, has_tangents = trace.times, trace.exits, trace.stretches.shape[2] > 0
-    for start in range(0, len(orbits), WIDTH):
-        group, row = orbits[start : start + WIDTH], first_row
-        places = range(start, start + len(group))
-        if plan.across_lanes:
-            # Eight lanes that hold one orbit count as one in the trace.
-            places = range(start // WIDTH, start // WIDTH + 1)
-        load(buffers, group)
-        to_lanes(plan.totals, group, plan.stretch_lanes)
+    layout, power, payoffs, parameters, states, scratch = work
+    (begin, end, first_row), (times, duals, profiles, logs, exits) = span, trace
+    lasting, size = plan.lasting_slots, states.shape[3]
+    # Eight lanes that hold one orbit count as one in the trace.
+    width = 1 if plan.across_lanes else WIDTH
+    for g in range(len(states)):
+        state, floats, row = numbers(states)[g], plan.state_floats[g], first_row
+        stretches, shares, sums = (
+            numbers(plan.stretches)[g],
+            numbers(plan.shares)[g],
+            plan.share_floats[g],
+        )
+        system = System(layout, power, payoffs[0], numbers(parameters)[g], state, numbers(scratch))
+        places = range(g * width, min(g * width + width, len(exits)))
         for time in range(begin, end):
             evaluate(system, DUAL)
-            _note_exits(state, plan, exits, places, time)
+            least = state[MIXTURE, 0, 0]
+            for j in range(size):
+                least = smaller(least, state[MIXTURE, 0, j])
+            if any_greater(plan.least_share, least):
+                shares[0] = least
+                for lane, place in enumerate(places):
+                    if sums[0, lane] < plan.least_share and exits[place] < 0:
+                        exits[place] = time
             if row < len(times) and time == times[row]:
-                _write_row(plan, trace, places, row)
+                for lane, place in enumerate(places):
+                    for j in range(duals.shape[2]):
+                        duals[place, row, j] = floats[DUAL, 0, j, lane]
+                    for j in range(size):
+                        profiles[place, row, j] = floats[MIXTURE, 0, j, lane]
+                    for vector in range(logs.shape[2]):
+                        j, k = divmod(vector, WIDTH) if plan.across_lanes else (vector, lane)
+                        logs[place, row, vector] = plan.stretch_floats[g, j, k]
                 row += 1
             take_step(system, time)
-            if plan.single_precision:
-                _round_to_single(state)
-            if has_tangents:
-                _measure_stretches(system, plan)
-        from_lanes(buffers.state_lanes, group, buffers.states)
-        from_lanes(plan.stretch_lanes, group, plan.totals)
+            for j in range(size * plan.single_precision):
+                spread = state[DUAL, 0, j] * _TO_SINGLE
+                state[DUAL, 0, j] = spread - (spread - state[DUAL, 0, j])
+            if logs.shape[2] > 0:
+                centre_tangents(system)
+                if plan.across_lanes:
+                    orthonormalize_across_lanes(state, floats, lasting, stretches, shares, sums)
+                else:
+                    orthonormalize(state, lasting, stretches)
 
 
-@cache
-def _kernel_for(rule: Rule) -> Kernel[..., None]:
-    return _record_orbits.with_helpers(take_step=rule.step)
+def _as_floats(work: Array) -> Floats:
+    return by_lane(work).reshape(*work.shape, WIDTH)
 
 
 class Recorder:
@@ -188,22 +154,24 @@ class Recorder:
             rows = np.pad(tangents, ((0, -len(tangents) % WIDTH), (0, 0))).reshape(-1, WIDTH, size)
             duals = np.repeat(duals, WIDTH, axis=0)
             tangents = np.tile(rows.swapaxes(0, 1), (self._starts, 1, 1))
-        self._orbits = orbits = start_orbits(field, learning, duals, tangents, None, parameters)
-        self._time, count, state = 0, tangents.shape[-2], orbits.system.state
-        stretches, shares = work_array((count,), wide=True), work_array((count + 1,), wide=True)
+        rule, count = RULES[learning.rule], tangents.shape[-2]
+        states, rows = first_states(rule, duals, tangents), np.tile(parameters, (len(duals), 1))
+        self._system = in_groups(field, learning, states, rows, None)
+        self._kernel, self._time, self._size = kernel_for(_record_orbits, learning), 0, size
+        groups = len(self._system.state)
+        stretches, shares = (work_array((groups, count + more), wide=True) for more in (0, 1))
         self._plan = _Plan(
             0.0,
             single_precision,
-            orbits.rule.lasting_slots,
+            rule.lasting_slots,
             across,
-            by_lane(state).reshape(*state.shape, WIDTH),
-            np.zeros((len(duals), count)),
+            _as_floats(self._system.state),
             stretches,
-            by_lane(stretches),
+            _as_floats(stretches),
             shares,
-            by_lane(shares),
+            _as_floats(shares),
         )
-        one = step_operations(field, orbits.rule, parameters[SUBSTEPS], max(count, self._vectors))
+        one = step_operations(field, rule, parameters[SUBSTEPS], max(count, self._vectors))
         self._operations = one * (self._starts if across else -(-self._starts // WIDTH) * 2)
 
     def record(self, times: Array, *, with_duals: bool = False, least_share: float = 0.0) -> Trace:
@@ -211,7 +179,7 @@ class Recorder:
 
         An orbit has left the region when some probability is under `least_share`.
         """
-        orbits, size = self._orbits, self._orbits.states.shape[-1]
+        size = self._size
         trace = Trace(
             np.array(times, np.int64),
             np.empty((self._starts, len(times), size * with_duals)),
@@ -219,13 +187,14 @@ class Recorder:
             np.empty((self._starts, len(times), self._vectors)),
             np.full(self._starts, -1),
         )
-        plan, everyone = self._plan._replace(least_share=least_share), np.arange(len(orbits.states))
-        run = _kernel_for(orbits.rule).for_work(max(self._operations, _CALL_OPERATIONS))
+        plan = self._plan._replace(least_share=least_share)
+        # Lanes cannot be interpreted. One very long step runs where Ctrl-C can interrupt it.
+        call = self._kernel.for_work(max(self._operations, _CALL_OPERATIONS))
         length, end = max(1, _CALL_OPERATIONS // self._operations), int(times[-1]) + 1
         for begin in range(self._time, end, length):
             stop_if_abandoned()
             span = begin, min(begin + length, end), int(np.searchsorted(times, begin))
-            run(orbits.system, orbits.buffers, plan, everyone, span, trace)
+            call(self._system, plan, span, trace)
         self._time = end
         return trace
 

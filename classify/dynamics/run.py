@@ -197,7 +197,8 @@ class Run:
         """The record as a table, with a row for each recorded step.
 
         Its columns are ``step``, ``x<player>_<strategy>``, ``log_volume``, ``exponent_<rank>``,
-        ``nash_gap``, ``average_nash_gap``, ``regret_<player>`` and ``average_x<player>_<strategy>``.
+        ``nash_gap``, ``average_nash_gap``, ``regret_<player>`` and
+        ``average_x<player>_<strategy>``.
         """
         import pandas
 
@@ -217,7 +218,7 @@ class Run:
         return f"<Run of {rule} on {self.game!r}, {self.steps:,} steps of {step_text(self.step)}>"
 
     def _repr_html_(self) -> str:
-        return html_card(self._title(), self._findings(), " ".join(self._notes()))
+        return html_card(self._title(), self._findings(), "; ".join(self._notes()))
 
     def __str__(self) -> str:
         findings = (f"{name}: {text}" for name, text in self._findings().items())
@@ -235,7 +236,7 @@ class Run:
 
     def _findings(self) -> dict[str, str]:
         left, volume, exponents = self.left_region, self.log_volume, self.exponents
-        stay = f"left at step {left:,}" if left else "started outside" if left == 0 else "never left"
+        stay = {None: "never left", 0: "started outside"}.get(left) or f"left at step {left:,}"
         found = {f"region (every probability at least {number_text(self.delta)})": stay}
         if volume is None or exponents is None:
             found["log-volume and exponents"] = "not measured"
@@ -249,7 +250,12 @@ class Run:
         return found | {"Nash gap at the end": f"{self._nash_gaps(self._profiles[-1:])[0]:.3g}"}
 
     def _notes(self) -> list[str]:
-        return [printable(each) for each in (*caveats(self.game), step_caveat(self)) if each]
+        return [each for each in (*_game_notes(self.game), step_caveat(self)) if each]
+
+
+def _game_notes(game: AnyGame) -> list[str]:
+    notes = [note if note.isprintable() else repr(note) for note in game.notes]
+    return notes + ["the payoffs are estimates, taken here as exact"] * (game.stderr is not None)
 
 
 def require_run(run: object) -> None:
@@ -274,9 +280,9 @@ def write_run(run: Run, path: PathLike) -> None:
 
     Version 2 of the format is for a game with notes, which the first row holds.
     """
-    table, notes = run.to_frame(), " ".join(caveats(run.game))
+    table, notes = run.to_frame(), "; ".join(_game_notes(run.game))
     if notes:
-        table["notes"] = [f"Note: {notes}", *[""] * (len(table) - 1)]
+        table["notes"] = [f"note: {notes}", *[""] * (len(table) - 1)]
     table["format_version"] = 2 if notes else 1
     with RUN.writing(path) as draft:
         if draft.suffix.lower() == ".csv":

@@ -219,7 +219,7 @@ def _carries_tangent(shape: Sequence[int], asked: bool | None) -> bool:
 
 
 def _check_memory(shape: Sequence[int], starts: int, rows: int, tangent: bool) -> None:
-    numbers = starts * sum(shape) * (2 * rows + 2 * tangent * dimension(shape))
+    numbers = starts * sum(shape) * (2 * rows + 16 * tangent * dimension(shape))
     if numbers > _MOST_NUMBERS:
         raise OptionError(
             f"the record would take {numbers // 2**27:,} GiB or more, and the limit is "

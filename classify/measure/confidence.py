@@ -5,7 +5,7 @@ logarithms that estimates and tables hold.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import (
     MAX_EMAX,
     MIN_EMIN,
@@ -16,7 +16,7 @@ from decimal import (
     Decimal,
 )
 from itertools import takewhile, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -151,6 +151,12 @@ def share_interval(part: Interval, whole: Interval) -> Interval | None:
     return Interval(min(value, 0), min(low, 0), min(high, 0), error)
 
 
+def in_base_ten(interval: Interval) -> tuple[float | None, float, float]:
+    """The base-10 logarithms of the estimate, or None if nothing was hit, and of its bounds."""
+    value, low, high = (each / math.log(10) for each in interval[:3])
+    return (value if value > -math.inf else None), low, high
+
+
 def power_text(log10: float, rounding: str = ROUND_HALF_EVEN) -> str:
     """10**log10 to three digits, or to as many as tell it from 1."""
     if log10 in (-math.inf, 0):
@@ -171,3 +177,12 @@ def headline_text(value: float | None, high: float, collapsed: bool) -> str:
     if value is None or math.isnan(value) or collapsed:
         return f"< {power_text(high, ROUND_CEILING)}"
     return power_text(value)
+
+
+def percent_texts(row: Mapping[Any, Any]) -> tuple[str, str]:
+    """A share of a census to a tenth of a point, and its bounds, which are rounded outwards."""
+    low, high = math.floor(row["low"] * 1000) / 10, math.ceil(row["high"] * 1000) / 10
+    tenths = round(row["share"] * 1000)
+    if 0 < row["count"] < row["games"]:
+        tenths = min(max(tenths, 1), 999)  # Only none prints as 0%, and only all as 100%.
+    return f"{tenths / 10:g}%", f"{low:g} to {high:g}%"

@@ -145,6 +145,9 @@ OUTLOOK_FAMILIES = ("converges", "can-converge", "never-converges")
 FAMILIES = VERDICT_FAMILIES + OUTLOOK_FAMILIES
 # Two more sets, which only studies ask for: the games that pass both tests, and the LP test alone.
 BOTH, LP_ONLY = "both", "lp-only"
+SETTINGS: list[str] = ["shape", "distribution", "correlation", "delta", "rule", "regularizer"]
+# The correlation and the regularizer that go without saying.
+UNSPOKEN = (0, "entropy")
 
 
 class CellLaw(NamedTuple):
@@ -301,6 +304,10 @@ class Grid(NamedTuple):
         order = {each: place for place, each in enumerate(dict.fromkeys(e for e, _ in every))}
         return sorted(points, key=lambda point: (point[1] in OUTLOOK_FAMILIES, order[point[0]]))
 
+    def census_sizes(self, games: int) -> dict[Ensemble, int]:
+        size = whole_number("the census", games)
+        return dict.fromkeys(self.ensembles() if size else (), size)
+
     def _sources(self) -> Iterator[tuple[Distribution, Sequence[float]]]:
         """Each distribution with its correlations. If some take none, the others keep them."""
         sources: list[Distribution] = []
@@ -309,22 +316,3 @@ class Grid(NamedTuple):
         some_do = any(source.takes_correlation for source in sources)
         for source in sources:
             yield source, (0.0,) if some_do and not source.takes_correlation else self.correlations
-
-
-def sections_of(points: Sequence[Point]) -> dict[str, list[Point]]:
-    """The sections of a report on one grid. A two-player point is in one for each varied axis."""
-    listed: dict[str, list[Point]] = {"potential": [], "players": [], "outlooks": []}
-    swept = []
-    for point in points:
-        ensemble, family = point
-        if family in OUTLOOK_FAMILIES:
-            listed["outlooks"].append(point)
-        elif ensemble.distribution.name == "potential":
-            listed["potential"].append(point)
-        elif not ensemble.is_bimatrix:
-            listed["players"].append(point)
-        else:
-            swept.append(point)
-    varied = [axis for axis in AXES if len({each.columns()[axis] for each, _ in swept}) > 1]
-    sections = dict.fromkeys(varied or ["shape"], swept) | listed
-    return {name: chosen for name, chosen in sections.items() if chosen}

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -25,6 +25,7 @@ from classify.measure.confidence import (
     binomial_interval,
     bounds_text,
     headline_text,
+    in_base_ten,
     replicate_interval,
 )
 from classify.measure.ensembles import (
@@ -34,6 +35,7 @@ from classify.measure.ensembles import (
     OUTLOOK_FAMILIES,
     Draw,
     Ensemble,
+    Point,
     check_ensemble,
     parse_distribution,
 )
@@ -46,12 +48,7 @@ from classify.verdict.problem import DEFAULT_BUDGET
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """The share of random games that are in a family, with its 95% interval.
-
-    With no hit there is no estimate, only an upper bound: `fraction` is then None. If `collapsed`,
-    trust only `low` and `high`. The `log10_` fields hold fractions too small for a float.
-    For an outlook `delta` is None, and `undecided` counts the games left unproven.
-    """
+    """What `estimate_measure` gives. `pandas.DataFrame` makes a table of a list of them."""
 
     shape: str
     family: str
@@ -171,10 +168,7 @@ def _run_replicate(plan: Plan, stream: list[int], index: int) -> Replicate:
 
 @dataclass
 class Sampler:
-    """Checked options, and the runs made so far, which related families share.
-
-    `client` is a Dask client or None, and `progress_prefix` begins the progress bar's text.
-    """
+    """Checked options, a Dask `client` or None, and the runs so far, which families share."""
 
     seed: int
     method: str
@@ -182,7 +176,7 @@ class Sampler:
     jobs: int | None
     progress: bool
     client: Any = None
-    progress_prefix: str = ""
+    _prefix: str = ""
     _tallies: dict[tuple[Ensemble, bool, int, int], Tally] = field(default_factory=dict)
     _replicates: dict[tuple[Ensemble, str], list[Replicate]] = field(default_factory=dict)
 
@@ -194,20 +188,54 @@ class Sampler:
             raise OptionError(f"the effort must be above 0 and at most a million; got {effort!r}")
         self.effort = float(effort)
 
-    def check(self, ensemble: Ensemble, family: str) -> None:
+    def check(self, points: Iterable[Point]) -> None:
         """Refuse a family or a forced method that does not apply."""
-        if reason := ensemble.why_not(family):
-            raise OptionError(reason)
-        if self.method in ("auto", "plain"):
-            return
-        if self.method not in _METHODS_FOR[family]:
-            choices = ", ".join(("auto", "plain", *_METHODS_FOR[family]))
-            raise OptionError(f"the family {family} takes the methods {choices}; got {self.method}")
-        obstacle = _obstacle(ensemble)
-        if self.method == "radial" and ensemble.distribution.name != "gaussian":
-            obstacle = "gaussian games"
-        if obstacle:
-            raise OptionError(f"the {self.method} estimator needs {obstacle}")
+        for ensemble, family in points:
+            if reason := ensemble.why_not(family):
+                raise OptionError(reason)
+            methods = ("auto", "plain", *_METHODS_FOR[family])
+            if self.method not in methods:
+                choices = ", ".join(methods)
+                raise OptionError(
+                    f"the family {family} takes the methods {choices}; got {self.method}"
+                )
+            obstacle = _obstacle(ensemble)
+            if self.method == "radial" and ensemble.distribution.name != "gaussian":
+                obstacle = "gaussian games"
+            if obstacle and self.method not in ("auto", "plain"):
+                raise OptionError(f"the {self.method} estimator needs {obstacle}")
+
+    def numbered(self, jobs: Sequence[T]) -> Iterator[T]:
+        """Each job in turn, while the progress bar says how many there are."""
+        for index, job in enumerate(jobs, 1):
+            self._prefix = f"{index} of {len(jobs)}: "
+            yield job
+        self._prefix = ""
+
+    def estimates(self, points: Sequence[Point]) -> Iterator[Estimate]:
+        return (self.estimate(*point) for point in self.numbered(points))
+
+    def estimate(self, ensemble: Ensemble, family: str) -> Estimate:
+        interval, method, tally, hits = self.measure(ensemble, family)
+        value, low, high = in_base_ten(interval)
+        whole = ensemble.distribution.log_volume(ensemble.shape)
+        delta = None if family in OUTLOOK_FAMILIES else ensemble.region.delta
+        return Estimate(
+            **ensemble.columns() | {"delta": delta},
+            family=family,
+            log10_fraction=value,
+            log10_low=low,
+            log10_high=high,
+            log10_volume=None if value is None or whole is None else value + whole / math.log(10),
+            relative_error=None if math.isnan(interval.error) else interval.error,
+            method=method,
+            collapsed=interval.collapsed,
+            samples=tally.size,
+            hits=hits,
+            undecided=tally.unknown(family),
+            effort=self.effort,
+            seed=self.seed,
+        )
 
     def measure(self, ensemble: Ensemble, family: str) -> Measured:
         if self._is_plain(ensemble, family):
@@ -284,7 +312,7 @@ class Sampler:
         self, ensemble: Ensemble, label: str, function: Callable[[T], R], tasks: Sequence[T]
     ) -> Iterator[R]:
         """Run tasks in parallel and yield their results in order, under a progress bar."""
-        description = f"{self.progress_prefix}{shape_text(ensemble.shape)} {label}"
+        description = f"{self._prefix}{shape_text(ensemble.shape)} {label}"
         with (
             progress_bar(description, len(tasks), show=self.progress) as advance,
             closing(ordered_map(function, tasks, self.jobs, self.client)) as results,
@@ -318,22 +346,57 @@ def estimate_measure(
     scheduler: Any = None,
     progress: bool = True,
 ) -> Estimate:
-    """Estimate the share of random games of this shape that are in a family, with a 95% interval.
+    """Estimate the fraction of random games that are in a family, with a 95% interval.
 
-    `family` is `domination`, `lp`, `paper` (either of those) or `chaotic`, on the region that
-    `delta` gives. It may also be an outlook: `converges`, `can-converge` or `never-converges`, as
-    `forecast` proves it at its default step size. `rule` is `mwu` or `omwu`, and `regularizer`
-    and `budget` are as in `certify`. Undecided and unproven games widen the interval.
+    Parameters
+    ----------
+    shape : str or sequence of int
+        Each player's number of strategies, such as ``"5x5"`` or ``(2, 2, 2)``.
+    family : str
+        `domination` or `lp` (the paper's two tests), `paper` (either of them), or `chaotic` (any
+        proof). Or an outlook, at the default step size of `forecast`: `converges`, `can-converge`
+        or `never-converges`.
+    rule : str
+        `mwu` or `omwu`.
+    distribution : str or callable
+        `uniform`, `gaussian`, `symmetric` or `potential`. Or a function ``draw(rng, count)`` that
+        returns the payoffs of independent games, shaped (count, players, n1, ..., nN). It must take
+        all its randomness from the NumPy generator `rng`, and is called from several threads.
+    correlation : float
+        Between the players' payoffs, in `gaussian` and `symmetric` games.
+    delta : number, str or None
+        The region, as in `certify`, whose default None gives. An outlook has no region.
+    seed : int
+        Fixes the answer, whatever the `jobs` or the `scheduler`.
+    regularizer, budget
+        As in `certify`. The families `lp` and `paper` need the entropy.
+    method : str
+        Forces the estimator: `plain`, `sequential`, `splitting` or `radial`.
+    effort : float
+        Multiplies the work. Four times the effort halves the error.
+    jobs, scheduler, progress
+        As in `certify_many`.
 
-    `distribution` is `uniform` (the cube), `gaussian` or `symmetric` (both with a `correlation`),
-    or `potential`. It may also be a function `draw(rng, count)`, which returns the payoffs of
-    independent games, shaped (count, players, n1, ..., nN), and takes all its randomness from the
-    NumPy generator `rng`.
+    Returns
+    -------
+    Estimate
+        It has the settings as fields, and these:
 
-    `method` forces `plain`, `sequential`, `splitting` or `radial`. Four times the `effort` halves
-    the error. The seed fixes the answer, whatever the `jobs` or the Dask `scheduler`. `progress`
-    shows only on a terminal.
+        - `fraction`, `low`, `high`: the estimate and its interval. If no member was found,
+          `fraction` is None, and there is only the upper bound.
+        - `log10_fraction`, `log10_low`, `log10_high`: the same, even if too small for a float.
+        - `log10_volume`: of the family's part of the cube of payoffs from −1 to 1, or for
+          gaussian games of the ellipsoid xᵀΣ⁻¹x ≤ 1. Otherwise it is None.
+        - `relative_error`: one standard error, divided by the estimate.
+        - `method`: the estimator that was used.
+        - `samples`, `hits`, `undecided`: the games that were decided last, the members among them,
+          and those left undecided or unproven, which count towards `high` only. The fraction is
+          ``hits / samples`` only for `plain`.
+        - `collapsed`: if True, trust only the bounds.
+        - `note`: any of these cautions, in words.
 
+    Examples
+    --------
     >>> found = estimate_measure((2, 12), "domination", effort=0.1)
     >>> found.method, found.low < 1 / math.factorial(12) < found.high
     ('sequential', True)
@@ -346,41 +409,9 @@ def estimate_measure(
     family, source = one_of("the family", family, FAMILIES), parse_distribution(distribution)
     ensemble = check_ensemble(shape, family, rule, source, correlation, delta, regularizer, budget)
     sampler = Sampler(seed, method, effort, jobs, progress)
-    sampler.check(ensemble, family)
+    sampler.check([(ensemble, family)])
     with connected(scheduler) as sampler.client:
-        estimate = make_estimate(sampler, ensemble, family)
+        estimate = sampler.estimate(ensemble, family)
     if estimate.collapsed:
         warnings.warn(f"{estimate.shape} {family}: {estimate.note}", ClassifyWarning, stacklevel=2)
     return estimate
-
-
-def in_base_ten(interval: Interval) -> tuple[float | None, float, float]:
-    """The base-10 logarithms of the estimate, or None if nothing was hit, and of its bounds."""
-    value, low, high = (each / math.log(10) for each in interval[:3])
-    return (value if value > -math.inf else None), low, high
-
-
-def make_estimate(sampler: Sampler, ensemble: Ensemble, family: str) -> Estimate:
-    interval, method, tally, hits = sampler.measure(ensemble, family)
-    (value, low, high), whole = (
-        in_base_ten(interval),
-        ensemble.distribution.log_volume(ensemble.shape),
-    )
-    settings = ensemble.columns()
-    settings["delta"] = None if family in OUTLOOK_FAMILIES else ensemble.region.delta
-    return Estimate(
-        **settings,
-        family=family,
-        log10_fraction=value,
-        log10_low=low,
-        log10_high=high,
-        log10_volume=None if value is None or whole is None else value + whole / math.log(10),
-        relative_error=None if math.isnan(interval.error) else interval.error,
-        method=method,
-        collapsed=interval.collapsed,
-        samples=tally.size,
-        hits=hits,
-        undecided=tally.unknown(family),
-        effort=sampler.effort,
-        seed=sampler.seed,
-    )

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.compiled.kernel import helper, kernel
+from classify.compiled.kernel import Kernel, helper, kernel_without_allocation
 from classify.compiled.lanes import WIDTH, by_lane, numbers, smaller, work_array
 from classify.games.numbers import Array, Floats
 from classify.measure.ensembles import CellLaw
@@ -42,35 +42,42 @@ class Score(NamedTuple):
         return karp_work(n, m) / 30 if self.kind == RADII else rows * columns / 2
 
 
-class ScoreSpace(NamedTuple):
-    """Work arrays of lanes. `parts` holds A − B and A + B, and `sizes` their squared sizes."""
-
-    parts: Array
-    sizes: Array
-    pair: Array
-    gaps: Array
-    walks: Array
-    gram: Array
-    lines: Array
-    squared_score: Array
-
-
-def score_space(score: Score, n: int, m: int) -> ScoreSpace:
-    shapes = [(2, n, m), (2, *score.points(n, m)), (2, n, m), (n, n), (n + 2, n), (m, m), (3, m)]
-    return ScoreSpace(*(work_array(shape, wide=True) for shape in [*shapes, (1,)]))
+# Each of the next three fills `sizes` with the squared sizes of a `part`, given its work arrays.
 
 
 @helper
-def _fill_midpoint_norms(
-    matrix: Array, score: Score, gram: Array, lines: Array, out: Array
-) -> None:
+def _fill_radius(part: Array, score: Score, sizes: Array, work: tuple[Array, ...]) -> None:
+    r = radius(part, numbers(work[0]), numbers(work[1]))
+    sizes[0, 0] = r * r
+
+
+@helper
+def _fill_corner_norms(part: Array, score: Score, sizes: Array, work: tuple[Array, ...]) -> None:
+    """The game (M, M) has C = −‖M‖², and the factor −1/αβ cancels in the ratio."""
+    pair, lines = numbers(work[0]), numbers(work[1])
+    for side in range(2):
+        for j in range(part.shape[0]):
+            for k in range(part.shape[1]):
+                pair[side, j, k] = pair[0, j, k] if side else part[j, k]
+        if side == 0:
+            centre(pair[0], lines[0], lines[1])
+    fill_corner_values(pair, score.alpha, score.beta, sizes, lines[0], lines[1])
+
+
+@helper
+def _fill_midpoint_norms(part: Array, score: Score, sizes: Array, work: tuple[Array, ...]) -> None:
     """‖M‖² = tr(Σₓ M̃ Σ_y M̃ᵀ) at every pair of midpoints.
 
     Halfway between corners a and b, Σₓ = αH/n + α(1−α)ssᵀ + (1−α)ddᵀ, where s and d are half the
     sum and half the difference of the centred unit vectors a and b.
     """
+    matrix, lines, gram = numbers(work[0]), numbers(work[1]), numbers(work[2])
     (n, m), alpha, beta = matrix.shape, score.alpha, score.beta
     sums, differences, own = lines[0], lines[1], lines[2]
+    for j in range(n):
+        for k in range(m):
+            matrix[j, k] = part[j, k]
+    centre(matrix, sums, differences)
     of_sums, of_differences = (alpha * (1 - alpha) / 4) ** 0.5, ((1 - alpha) / 4) ** 0.5
     of_squares, of_products = (1 - beta) * (beta + 1) / 4, (1 - beta) * (beta - 1) / 2
     for c in range(m):
@@ -93,79 +100,66 @@ def _fill_midpoint_norms(
             for c in range(m):
                 for e in range(c + 1):
                     product = gram[c, e] + sums[c] * sums[e] + differences[c] * differences[e]
-                    out[row, place] = own[c] + own[e] + product * of_products
+                    sizes[row, place] = own[c] + own[e] + product * of_products
                     place += 1
 
 
-@helper
-def rescore(score: Score, side: int, space: ScoreSpace) -> None:
-    """Measure one part anew, and fill in the squared score."""
-    part, sizes, pair = numbers(space.parts)[side], numbers(space.sizes), numbers(space.pair)
-    lines, (n, m) = numbers(space.lines), part.shape
-    if score.kind == RADII:
-        r = radius(part, numbers(space.gaps), numbers(space.walks))
-        sizes[side, 0, 0] = r * r
-    else:
-        for j in range(n):
-            for k in range(m):
-                pair[0, j, k] = part[j, k]
-        centre(pair[0], lines[0], lines[1])
-        if score.kind == MIDPOINTS:
-            _fill_midpoint_norms(pair[0], score, numbers(space.gram), lines, sizes[side])
-        else:
-            # The game (M, M) has C = −‖M‖², and the factor −1/αβ cancels in the ratio.
-            for j in range(n):
-                for k in range(m):
-                    pair[1, j, k] = pair[0, j, k]
-            fill_corner_values(pair, score.alpha, score.beta, sizes[side], lines[0], lines[1])
-    least = sizes[0, 0, 0] / sizes[1, 0, 0]
-    for j in range(sizes.shape[1]):
-        for k in range(sizes.shape[2]):
-            least = smaller(sizes[0, j, k] / sizes[1, j, k], least)
-    numbers(space.squared_score)[0] = least
+# Each copy of the next kernel has one of those three in this place.
+_fill_sizes = _fill_radius
 
 
-@kernel
+@kernel_without_allocation
 def _move_cells(
     games: Floats,
-    scores: Floats,
     rule: tuple[CellLaw, Score, float],
     proposals: tuple[Array, Floats, Floats],
-    lane_views: tuple[Floats, Floats],
-    space: ScoreSpace,
+    lanes: tuple[Array, Floats, Array, Floats],
+    work: tuple[Array, ...],
+    scores: Floats,
 ) -> None:
-    law, score, level = rule
-    cells, steps, allowed_rise = proposals
-    lane_parts, lane_scores = lane_views
-    entries, squared_level = games.shape[2], level * level
+    """`parts` holds A − B and A + B, and `sizes` their squared sizes, with the score at the end."""
+    (law, score, level), (cells, steps, allowed_rise) = rule, proposals
+    parts, lane_parts, sizes, lane_sizes = numbers(lanes[0]), lanes[1], numbers(lanes[2]), lanes[3]
+    entries, first = games.shape[2], sizes[0].size * 2
     for start in range(0, len(games), WIDTH):
-        block = games[start : start + WIDTH]
+        count = min(WIDTH, len(games) - start)
         for cell in range(entries):
-            for lane in range(len(block)):
-                a, b = block[lane, 0, cell], block[lane, 1, cell]
+            for lane in range(count):
+                a, b = games[start + lane, 0, cell], games[start + lane, 1, cell]
                 lane_parts[cell, lane], lane_parts[entries + cell, lane] = a - b, a + b
-        rescore(score, 1, space)
-        for side in range(2):
+        # K is measured, then Z is moved, then K. After its last move a part is measured again.
+        for turn in range(3):
+            side, moves = (turn + 1) % 2, cells.shape[1] if turn else 0
             sign = 2.0 * side - 1
-            for move in range(cells.shape[1]):
-                cell = cells[side, move]
-                values = lane_parts[side * entries + cell]
-                for lane in range(len(block)):
-                    values[lane] += 2 * steps[side, move, start + lane]
-                rescore(score, side, space)
-                for lane in range(len(block)):
-                    a, b = block[lane, 0, cell], block[lane, 1, cell]
-                    step = steps[side, move, start + lane]
+            for move in range(moves + 1):
+                cell, moving = (cells[side, move], count) if move < moves else (0, 0)
+                place = side * entries + cell
+                for lane in range(moving):
+                    lane_parts[place, lane] += 2 * steps[side, move, start + lane]
+                _fill_sizes(parts[side], score, sizes[side], work)
+                least = sizes[0, 0, 0] / sizes[1, 0, 0]
+                for j in range(sizes.shape[1]):
+                    for k in range(sizes.shape[2]):
+                        least = smaller(sizes[0, j, k] / sizes[1, j, k], least)
+                sizes[2, 0, 0] = least
+                for lane in range(moving):
+                    game = start + lane
+                    a, b, step = games[game, 0, cell], games[game, 1, cell], steps[side, move, game]
                     rise = energy(law, a + step, b + sign * step) - energy(law, a, b)
                     # A product, not a branch, which would be mispredicted half of the time.
-                    step *= (lane_scores[0, lane] > squared_level) & (
-                        rise < allowed_rise[side, move, start + lane]
-                    )
-                    a, b = a + step, b + sign * step
-                    block[lane, 0, cell], block[lane, 1, cell], values[lane] = a, b, a + sign * b
-            rescore(score, side, space)
-        for lane in range(len(block)):
-            scores[start + lane] = math.sqrt(lane_scores[0, lane])
+                    passes = lane_sizes[first, lane] > level * level
+                    step *= passes & (rise < allowed_rise[side, move, game])
+                    games[game, 0, cell], games[game, 1, cell] = a, b = a + step, b + sign * step
+                    lane_parts[place, lane] = a + sign * b
+        for lane in range(count):
+            scores[start + lane] = math.sqrt(lane_sizes[first, lane])
+
+
+# A copy for each kind of score, so that a job compiles only its own.
+_MOVERS: tuple[Kernel[..., None], ...] = tuple(
+    _move_cells.with_helpers(_fill_sizes=each)
+    for each in (_fill_radius, _fill_corner_norms, _fill_midpoint_norms)
+)
 
 
 def move_cells(
@@ -176,59 +170,36 @@ def move_cells(
     random: np.random.Generator,
 ) -> Floats:
     """Metropolis steps within `step_sizes` on `moves` cells of Z, then of K. Returns the scores."""
-    count, _, n, m = games.shape
-    space, scores = score_space(rule[1], n, m), np.empty(count)
+    (count, _, n, m), (law, score, _) = games.shape, rule
     cells = np.stack([np.resize(random.permutation(n * m), moves) for _ in range(2)])
     steps = random.uniform(-1, 1, (2, moves, count))
     steps *= np.reshape(step_sizes, (2, 1, 1))
-    allowed_rise = np.ones_like(steps) if rule[0].cube else random.standard_exponential(steps.shape)
-    lane_views = by_lane(space.parts), by_lane(space.squared_score)
-    _move_cells(
-        games.reshape(count, 2, -1), scores, rule, (cells, steps, allowed_rise), lane_views, space
+    allowed_rise = np.ones_like(steps) if law.cube else random.standard_exponential(steps.shape)
+    shapes = ([(n, n), (n + 2, n)], [(2, n, m), (2, m)], [(n, m), (3, m), (m, m)])[score.kind]
+    parts, sizes, *work = (
+        work_array(shape, wide=True) for shape in [(2, n, m), (3, *score.points(n, m)), *shapes]
     )
+    flat, scores = games.reshape(count, 2, -1), np.empty(count)
+    lanes = parts, by_lane(parts), sizes, by_lane(sizes)
+    _MOVERS[score.kind](flat, rule, (cells, steps, allowed_rise), lanes, tuple(work), scores)
     return scores
-
-
-@kernel
-def _stretch_parts(
-    games: Floats,
-    law: CellLaw,
-    factors: Floats,
-    allowed_rise: Floats,
-    work: tuple[Floats, ...],
-    done: Array,
-) -> None:
-    change, rows, columns = work
-    count, _, n, m = games.shape
-    for index in range(count):
-        game = games[index]
-        main, rest = (factors[0, index] - 1) / 2, (factors[1, index] - 1) / 2
-        for side in range(2):
-            for j in range(n):
-                for k in range(m):
-                    own, other = game[side, j, k], game[1 - side, j, k]
-                    change[side, j, k] = main * (own - other) + rest * (own + other)
-            centre(change[side], rows, columns)
-        rise = 0.0
-        for j in range(n):
-            for k in range(m):
-                a, b = game[0, j, k], game[1, j, k]
-                rise += energy(law, a + change[0, j, k], b + change[1, j, k]) - energy(law, a, b)
-        done[index] = rise < allowed_rise[index]
-        if done[index]:
-            for side in range(2):
-                for j in range(n):
-                    for k in range(m):
-                        game[side, j, k] += change[side, j, k]
 
 
 def _stretch(games: Floats, law: CellLaw, factors: Floats, allowed_rise: Floats) -> Array:
     """Multiply Z̃ and K̃ by two factors, in the games whose energy rises little enough."""
-    count, _, n, m = games.shape
-    done = np.empty(count, np.bool_)
-    _stretch_parts(
-        games, law, factors, allowed_rise, (np.empty((2, n, m)), np.empty(n), np.empty(m)), done
-    )
+    # With the games on the last axis, NumPy's inner loops are long.
+    old = np.ascontiguousarray(games.transpose(1, 2, 3, 0))
+    new = np.stack([old[0] - old[1], old[0] + old[1]])
+    new -= new.mean(axis=1, keepdims=True)
+    new -= new.mean(axis=2, keepdims=True)
+    new *= (factors[:, None, None] - 1) / 2
+    new[0], new[1] = old[0] + (new[1] + new[0]), old[1] + (new[1] - new[0])
+    if law.cube:
+        done: Array = np.abs(new).max(axis=(0, 1, 2)) <= 1
+        done &= allowed_rise > 0
+    else:
+        done = (energy(law, *new) - energy(law, *old)).sum(axis=(0, 1)) < allowed_rise
+    games[:] = np.where(done, new, old).transpose(3, 0, 1, 2)
     return done
 
 

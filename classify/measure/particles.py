@@ -7,15 +7,16 @@ that all contain the family. Work is in the units of `plain_sampling`.
 import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.compiled.kernel import helper, kernel
+from classify.compiled.kernel import helper, kernel_without_allocation
 from classify.games.generators import correlate
 from classify.games.numbers import Floats
 from classify.measure.ensembles import CellLaw, Ensemble
 from classify.measure.plain_sampling import Tally, tally_verdicts
+from classify.stopping import stop_if_abandoned
 
 _WORK = 8e9
 _REPLICATES = 20
@@ -73,6 +74,7 @@ class Population:
 
     def select(self, weights: Floats) -> bool:
         """Resample systematically, and say whether any game has survived."""
+        stop_if_abandoned()
         count, totals = len(weights), np.cumsum(weights)
         if not totals[-1] > 0:
             return False
@@ -105,7 +107,7 @@ def draw_games(
 
 
 @helper
-def energy(law: CellLaw, a: float, b: float) -> float:
+def energy(law: CellLaw, a: Any, b: Any) -> Any:
     """Minus the logarithm of a cell's density, up to a constant."""
     if law.cube:
         return 0.0 if max(abs(a), abs(b)) <= 1 else math.inf
@@ -151,30 +153,22 @@ def draw_between(cube: bool, low: float, high: float, uniform: float) -> float:
     return sign * min(max(value, low), high)
 
 
-@helper
-def _shift_line(line: Floats, partner: Floats, law: CellLaw, uniform: float) -> None:
-    low, high, offset = line[0], line[0], 0.0
-    for k in range(len(line)):
-        low, high = min(low, line[k]), max(high, line[k])
-        offset += law.correlation * partner[k] - line[k]
-    if law.cube:
-        shift = uniform * (2 - high + low) - 1 - low
-    else:
-        spread = math.sqrt((1 - law.correlation * law.correlation) / len(line))
-        shift = offset / len(line) + spread * _normal_quantile(uniform)
-    for k in range(len(line)):
-        line[k] += shift
-
-
-@kernel
-def _shift_rows_and_columns(games: Floats, n: int, m: int, law: CellLaw, uniforms: Floats) -> None:
-    for index in range(len(games)):
-        for side in range(2):
-            own, other, noise = games[index, side], games[index, 1 - side], uniforms[index, side]
-            for j in range(n):
-                _shift_line(own[j, :m], other[j, :m], law, noise[j])
+@kernel_without_allocation
+def _shift_rows(own: Floats, other: Floats, law: CellLaw, uniforms: Floats) -> None:
+    count, n, m = own.shape
+    spread = math.sqrt((1 - law.correlation * law.correlation) / m)
+    for game in range(count):
+        for j in range(n):
+            low, high, offset = math.inf, -math.inf, 0.0
             for k in range(m):
-                _shift_line(own[:n, k], other[:n, k], law, noise[n + k])
+                low, high = min(low, own[game, j, k]), max(high, own[game, j, k])
+                offset += law.correlation * other[game, j, k] - own[game, j, k]
+            if law.cube:
+                shift = uniforms[game, j] * (2 - high + low) - 1 - low
+            else:
+                shift = offset / m + spread * _normal_quantile(uniforms[game, j])
+            for k in range(m):
+                own[game, j, k] += shift
 
 
 def redraw_offsets(
@@ -184,4 +178,8 @@ def redraw_offsets(
 
     That adds trivial matrices, so a game stays in every family that it was in.
     """
-    _shift_rows_and_columns(games, n, m, law, random.random((len(games), 2, n + m)))
+    uniforms = random.random((len(games), 2, n + m))
+    for side in range(2):
+        own, other = games[:, side, :n, :m], games[:, 1 - side, :n, :m]
+        _shift_rows(own, other, law, uniforms[:, side, :n])
+        _shift_rows(own.swapaxes(1, 2), other.swapaxes(1, 2), law, uniforms[:, side, n:])

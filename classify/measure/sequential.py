@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.compiled.kernel import helper, kernel
+from classify.compiled.kernel import helper, kernel_without_allocation
 from classify.games.numbers import Floats
 from classify.measure.ensembles import CellLaw, Ensemble
 from classify.measure.particles import (
@@ -25,6 +25,7 @@ from classify.measure.particles import (
     redraw_offsets,
     stages_within,
 )
+from classify.stopping import stop_if_abandoned
 
 _MOST_PARTICLES = 5000
 # A sweep draws every cell of a sub-game again, given the others. Below this many cells, more
@@ -128,7 +129,7 @@ def _draw_cell(
     return total
 
 
-@kernel
+@kernel_without_allocation
 def _draw_from_staircases(
     games: Floats, step: _Step, law: CellLaw, uniforms: Floats, stairs: _Stairs, masses: Floats
 ) -> None:
@@ -139,6 +140,7 @@ def _draw_from_staircases(
 
 
 def _draw(population: Population, step: _Step, law: CellLaw) -> Floats:
+    stop_if_abandoned()
     games, points = population.games, step.rectangles
     stairs = _Stairs(np.empty((2, points)), *np.empty((5, points + 2)))
     uniforms = population.random.random((len(games), 3 + (points if law.correlation else 0)))

@@ -18,23 +18,30 @@ import pandas as pd
 from classify.dynamics.confirmation import Status, confirm
 from classify.errors import InputError
 from classify.forecasting.behaviours import BEHAVIOURS
-from classify.forecasting.columns import Columns
-from classify.forecasting.forecast_rows import forecast_stack
+from classify.forecasting.forecast_rows import forecast_rows
 from classify.games.game import Game
-from classify.games.numbers import Floats
+from classify.games.numbers import Array, Floats
 from classify.games.stack import Stack
-from classify.measure.confidence import binomial_interval, share_interval
-from classify.measure.ensembles import BOTH, OUTLOOK_FAMILIES, Ensemble, Point
-from classify.measure.estimation import Estimate, Sampler, in_base_ten, make_estimate
+from classify.measure.confidence import binomial_interval, in_base_ten, share_interval
+from classify.measure.ensembles import (
+    AXES,
+    BOTH,
+    OUTLOOK_FAMILIES,
+    SETTINGS,
+    UNSPOKEN,
+    Ensemble,
+    Point,
+)
+from classify.measure.estimation import Sampler
 from classify.measure.plain_sampling import memberships, verdicts_work
 from classify.outlook.outlooks import OUTLOOKS
+from classify.stopping import stop_if_abandoned
 from classify.verdict.cascade import decide_stack
 from classify.verdict.certify import certify_with
 from classify.verdict.decisions import UNDECIDED
 
 # Version 1 has no column `regularizer`, no outlooks and no census.
 FORMAT_VERSION = 2
-SETTINGS: list[str] = ["shape", "distribution", "correlation", "delta", "rule", "regularizer"]
 
 _BOUNDS = ["log10_low", "log10_high"]
 _FRACTION_COLUMNS = [
@@ -52,6 +59,9 @@ _SHARES = [(BOTH, "domination"), (BOTH, "lp")] + [
 ]
 
 
+Row = Mapping[Any, Any]
+
+
 class Tables(NamedTuple):
     """A setting that is in several sections has rows in each, but is simulated only once."""
 
@@ -61,21 +71,29 @@ class Tables(NamedTuple):
     census: pd.DataFrame
 
 
-def estimates(sampler: Sampler, points: Sequence[Point]) -> Iterator[Estimate]:
-    """Measure each point in turn. The sampler keeps the runs, for `tabulate`."""
-    for index, point in enumerate(points):
-        sampler.progress_prefix = f"{index + 1} of {len(points)}: "
-        yield make_estimate(sampler, *point)
-    sampler.progress_prefix = ""
+def sections_of(points: Sequence[Point]) -> dict[str, list[Point]]:
+    """The sections of a report on one grid. A two-player point is in one for each varied axis."""
+    listed: dict[str, list[Point]] = {"potential": [], "players": [], "outlooks": []}
+    swept = []
+    for point in points:
+        ensemble, family = point
+        if family in OUTLOOK_FAMILIES:
+            listed["outlooks"].append(point)
+        elif ensemble.distribution.name == "potential":
+            listed["potential"].append(point)
+        elif not ensemble.is_bimatrix:
+            listed["players"].append(point)
+        else:
+            swept.append(point)
+    varied = [axis for axis in AXES if len({each.columns()[axis] for each, _ in swept}) > 1]
+    sections = dict.fromkeys(varied or ["shape"], swept) | listed
+    return {name: chosen for name, chosen in sections.items() if chosen}
 
 
 def take_census(sampler: Sampler, sizes: Mapping[Ensemble, int]) -> pd.DataFrame:
     """The census of each ensemble, with this many games in each of its groups."""
-    rows: list[dict[str, Any]] = []
-    for index, (ensemble, size) in enumerate(sizes.items()):
-        sampler.progress_prefix = f"{index + 1} of {len(sizes)}: "
-        rows += census_rows(sampler, ensemble, size)
-    sampler.progress_prefix = ""
+    numbered = sampler.numbered(list(sizes))
+    rows = [row for each in numbered for row in _census_rows(sampler, each, sizes[each])]
     frame = pd.DataFrame(rows, columns=[*SETTINGS, *COLUMNS])
     return frame.assign(seed=sampler.seed, format_version=FORMAT_VERSION)
 
@@ -125,7 +143,7 @@ def _simulated(families: list[str]) -> list[str]:
 
 
 def _fraction(sampler: Sampler, ensemble: Ensemble, family: str) -> dict[str, Any]:
-    found = make_estimate(sampler, ensemble, family)
+    found = sampler.estimate(ensemble, family)
     row = asdict(found)
     if (log_volume := ensemble.distribution.log_volume(ensemble.shape)) is not None:
         whole = log_volume / math.log(10)
@@ -173,7 +191,7 @@ _CHUNK_PAYOFFS = 2**19
 _TASK_GAMES = 512
 
 
-def census_rows(sampler: Sampler, ensemble: Ensemble, size: int) -> Iterator[dict[str, Any]]:
+def _census_rows(sampler: Sampler, ensemble: Ensemble, size: int) -> Iterator[dict[str, Any]]:
     """A row for each group that has games, and each outlook and behaviour.
 
     A group has `size` games, or fewer if it is too rare for the search to find that many.
@@ -208,6 +226,7 @@ def _find_groups(
     while wanting := [group for group in groups if len(places[group]) < size]:
         if "all" not in wanting and work >= size * _SEARCH_WORK:
             break
+        stop_if_abandoned()
         stop = start + min(max(size, start // 2), longest)
         games = ensemble.distribution.games(ensemble.shape, seed, start, stop)
         decisions, _ = decide_stack(Stack(games), ensemble.problem.settings)
@@ -226,8 +245,43 @@ def _find_groups(
     return np.concatenate(kept), places, drawn
 
 
-def _forecast(ensemble: Ensemble, seed: int, games: Floats) -> Columns:
-    found = forecast_stack(Stack(games), ensemble.forecast_settings(starts=1, seed=seed))
+def _forecast(ensemble: Ensemble, seed: int, games: Floats) -> dict[str, Array]:
+    found = forecast_rows(Stack(games), ensemble.forecast_settings(starts=1, seed=seed))
     if found.errors:
         raise InputError(f"a drawn game cannot be run: {next(iter(found.errors.values()))}")
     return {name: found.columns[name] for name in (*QUANTITIES, "steps")}
+
+
+def where(frame: pd.DataFrame, **values: Any) -> pd.DataFrame:
+    """The rows that have these values."""
+    for name, value in values.items():
+        frame = frame[frame[name] == value]
+    return frame
+
+
+def groups(frame: pd.DataFrame, names: Sequence[str]) -> Iterator[tuple[Row, pd.DataFrame]]:
+    """The parts of a table that agree in these columns, in order of appearance."""
+    for values, part in frame.groupby(list(names), sort=False, dropna=False):
+        yield dict(zip(names, values, strict=True)), part
+
+
+def besides(*names: str) -> list[str]:
+    return [name for name in SETTINGS if name not in names]
+
+
+def value_text(name: str, value: Any) -> str:
+    if name == "correlation":
+        return f"{value:.15g}".replace("-", "−")
+    text = str(value)
+    return text.replace("x", "×") if name == "shape" else text.upper() if name == "rule" else text
+
+
+def setting_text(
+    row: Row, names: Sequence[str] = SETTINGS, without: str = "", plain: bool = True
+) -> str:
+    """Such as `5×5, gaussian, ρ = −0.9, δ = 0.05, MWU`. If `plain`, defaults go without saying."""
+    return ", ".join(
+        {"correlation": "ρ = ", "delta": "δ = "}.get(name, "") + value_text(name, row[name])
+        for name in names
+        if name != without and pd.notna(row.get(name)) and not (plain and row[name] in UNSPOKEN)
+    )

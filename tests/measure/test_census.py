@@ -9,7 +9,8 @@ from scipy import stats
 
 import classify
 from classify import Study, study
-from classify.reports.study.census_tables import percent, where
+from classify.measure.confidence import percent_texts
+from classify.measure.study_tables import where
 
 REPORTS = Path(__file__).parents[2] / "reports"
 
@@ -48,9 +49,9 @@ def test_a_group_with_no_members_has_no_rows():
 
 def test_only_none_prints_as_0_and_only_all_as_100():
     row = {"games": 5000, "low": 0.00001, "high": 0.00111}
-    assert percent(row | {"count": 1, "share": 1 / 5000})[:2] == ("0.1%", "0 to 0.2%")
-    assert percent(row | {"count": 4999, "share": 4999 / 5000}).text == "99.9%"
-    assert percent(row | {"count": 0, "share": 0}).text == "0%"
+    assert percent_texts(row | {"count": 1, "share": 1 / 5000}) == ("0.1%", "0 to 0.2%")
+    assert percent_texts(row | {"count": 4999, "share": 4999 / 5000})[0] == "99.9%"
+    assert percent_texts(row | {"count": 0, "share": 0})[0] == "0%"
 
 
 def test_the_published_census_agrees_with_the_closed_form(published):

@@ -17,6 +17,7 @@ from classify.measure.confidence import (
     power_text,
     share_interval,
 )
+from classify.stopping import Abandoned, abandoned_when
 
 CASES = [
     {"shape": "3x3", "family": "chaotic", "effort": 0.05},
@@ -104,6 +105,13 @@ def test_a_seed_gives_one_answer_whatever_the_jobs(case):
     first = estimate_measure(**case, seed=3, jobs=1)
     assert first == estimate_measure(**case, seed=3, jobs=3) == pickle.loads(pickle.dumps(first))
     assert first.fraction != estimate_measure(**case, seed=4).fraction
+
+
+@pytest.mark.parametrize("family", ["domination", "lp"])
+def test_an_abandoned_replicate_stops(family):
+    with abandoned_when(lambda: True), pytest.raises(Abandoned):
+        method = "splitting" if family == "lp" else "sequential"
+        estimate_measure("4x4", family, method=method, effort=1000, jobs=1)
 
 
 def executed(client):

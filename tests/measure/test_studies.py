@@ -13,7 +13,8 @@ from typer.testing import CliRunner
 from classify import InputError, OptionError, Study, estimate_measure, study
 from classify.cli.main import app
 from classify.display import html_card
-from classify.reports.study.census_tables import percent, where
+from classify.measure.confidence import percent_texts
+from classify.measure.study_tables import where
 
 STORED = Path(__file__).parents[1] / "stored"
 QUICK = {"effort": 0.001, "method": "plain", "jobs": 1}
@@ -73,14 +74,14 @@ def test_the_report_opens_with_findings_from_the_tables(with_census):
     page = BeautifulSoup((folder / "study.html").read_text("utf-8"), "html.parser")
     findings = page.find("h2").find_next("ul").get_text()
     rows = where(found.census, shape="2x3", rule="mwu", group="chaotic", value="drifts")
-    assert "{} ({}) drift".format(*percent(rows.iloc[0])) in findings
+    assert "{} ({}) drift".format(*percent_texts(rows.iloc[0])) in findings
     for text in page.get_text(), (folder / "study.md").read_text("utf-8"):
         assert not re.search(r"\b(nan|None|inf)\b", text)
 
 
 def test_every_figure_is_also_a_pdf_that_fits_a_page(with_census):
     pictures = list(with_census[1].glob("*.png"))
-    assert len(pictures) == 4
+    assert len(pictures) == 3
     for picture in pictures:
         box = re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", picture.with_suffix(".pdf").read_bytes())
         assert float(box[1]) <= 6.5 * 72 and float(box[2]) <= 9 * 72
@@ -88,8 +89,8 @@ def test_every_figure_is_also_a_pdf_that_fits_a_page(with_census):
 
 def test_a_used_folder_loses_what_the_last_study_wrote_and_nothing_else(with_census, tmp_path):
     folder = Path(shutil.copytree(with_census[1], tmp_path / "used"))
-    mine = {"coverage.png", "notes.md", "plot.pdf"}
-    assert not mine & names(folder)
+    # The last of these has taken the place of one of the study's own.
+    mine = {"coverage.png", "notes.md", "plot.pdf", "census.csv"}
     for name in mine:
         (folder / name).write_text("mine")
     with (folder / "study.md").open("a", encoding="utf-8") as report:
@@ -99,20 +100,34 @@ def test_a_used_folder_loses_what_the_last_study_wrote_and_nothing_else(with_cen
     assert names(folder) == written | mine
 
 
-def test_a_study_of_the_first_release_opens_whole_and_is_replaced_whole(tmp_path):
-    folder = Path(shutil.copytree(STORED / "0.1.0" / "study", tmp_path / "old"))
-    found = Study.load(folder)
-    for name, table in [("fractions", found.table), ("shares", found.shares)]:
-        stored = pd.read_csv(folder / f"{name}.csv", dtype={"delta": str})
-        stored = stored.drop(columns=["section", "format_version"])
-        pd.testing.assert_frame_equal(table[list(stored)], stored)
-    assert set(found.table["regularizer"]) == {"entropy"}
-    assert found.confirmations["confirmed"].sum() == 32 and found.census.empty
-    assert "0.474 to 0.520" in found.save(tmp_path / "new").read_text("utf-8")
+@pytest.mark.parametrize(
+    "name", ["fractions.csv", "census.csv", "study.md", "study.html", "by-shape.png", "census.pdf"]
+)
+def test_a_users_file_in_the_way_is_refused_before_any_work(with_census, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(OptionError, match=name):
+        with_census[0].save(tmp_path)
+    line = ["measure", "--effort=1000000", "--census=1000000", "-o", str(tmp_path)]
+    with pytest.raises(OptionError, match=name):
+        CliRunner().invoke(app, line, catch_exceptions=False)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
 
-    (folder / "coverage.png").touch()
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_released_study_opens_whole_and_is_replaced_whole(tmp_path, release):
+    folder = Path(shutil.copytree(STORED / release / "study", tmp_path / "old"))
+    found = Study.load(folder)
+    for file in folder.glob("*.csv"):
+        table = getattr(found, file.stem.replace("fractions", "table"))
+        stored = pd.read_csv(file, dtype={"delta": str})
+        stored = stored.drop(columns=["section", "format_version"], errors="ignore")
+        pd.testing.assert_frame_equal(table[list(stored)], stored, check_dtype=False)
+    assert set(found.table["regularizer"]) == {"entropy"}
+    assert found.census.empty == (release == "0.1.0")
+    assert "0.474 to 0.520" in found.save(folder).read_text("utf-8")
+
     study("2x2", "converges", **QUICK).save(folder)
-    assert not list(folder.glob("*.png"))
+    assert not {"census.csv", "by-shape.png"} & names(folder)
 
 
 def test_a_study_in_format_2_opens():
@@ -128,9 +143,10 @@ def test_what_is_not_a_study_does_not_open(tmp_path):
     table.assign(format_version=99).to_csv(tmp_path / "fractions.csv")
     with pytest.raises(InputError, match="a later version"):
         Study.load(tmp_path)
-    table[["shape"]].to_csv(tmp_path / "fractions.csv")
-    with pytest.raises(InputError, match="not a table of a study"):
-        Study.load(tmp_path)
+    for other in table[["shape"]], table.assign(distribution="<script>"):
+        other.to_csv(tmp_path / "fractions.csv")
+        with pytest.raises(InputError, match="not a table of a study"):
+            Study.load(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -151,8 +167,8 @@ def test_wrong_calls(options, message):
 def test_the_command_prints_outlooks_and_a_census():
     line = "--shape 2x2 --family converges --distribution symmetric --effort 1e-3 --census 8"
     printed = CliRunner().invoke(app, ["measure", *line.split()], catch_exceptions=False).stdout
-    assert re.search(r"2x2 +symmetric +0 +- +mwu +converges +0\.[45]", printed)
-    assert re.search(r"mwu +all +8 +settles +100% +63 to 100%", printed)
+    assert re.search(r"symmetric.*\n\n.*\n2x2 +converges +[01]", printed)
+    assert re.search(r"2x2 +all +8 +settles +100% +63 to 100%", printed)
 
 
 def test_answers_show_as_tables_in_jupyter(with_census):

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 from classify import OptionError, estimate_measure
 from classify.cli.main import app
 from classify.measure.confidence import power_text
-from classify.reports.pages import render_page
-from classify.reports.study.files import read_tables
-from classify.reports.study.report import make_report
+from classify.measure.studies import read_tables
+from classify.measure.study_report import contents
+from classify.reports.pages.html import render_page
 
 REPORTS = Path(__file__).parents[2] / "reports"
 
@@ -77,9 +77,19 @@ def test_the_published_families_nest(published):
 def test_the_published_report_is_made_from_the_published_tables():
     study = read_tables(REPORTS)
     files = [f"{name}.csv" for name in study._fields]
-    page = render_page("study.md", report=make_report(study), files=files)
+    page = render_page("study.md", **contents(study)[0], files=files)
     assert page == (REPORTS / "study.md").read_text("utf-8")
     assert study.confirmations["contradicted"].sum() == 0 < study.confirmations["confirmed"].sum()
+
+
+def test_the_terminal_names_shared_settings_once_and_explains_each_family():
+    lines = measure("--shape 2x3 --effort 0.01").stdout.splitlines()
+    assert len(lines) < 15 and max(map(len, lines)) <= 100
+    assert all(word in lines[0] for word in ("uniform", "0.05", "mwu"))
+    shape, family, fraction, low, _, high, _ = lines[3].split()
+    assert (shape, family) == ("2x3", "domination")
+    assert float(low) < 1 / 6 < float(high) and float(low) < float(fraction) < float(high)
+    assert {"domination:", "lp:", "paper:", "chaotic:"} <= {each.split(" ")[0] for each in lines}
 
 
 def test_a_users_grid_gets_a_whole_report(tmp_path):
@@ -87,7 +97,7 @@ def test_a_users_grid_gets_a_whole_report(tmp_path):
     grid = "--shape 4x3 --shape 2x2x2 --delta 0.05 --delta 1/30 --seed 7 --effort 0.01 -o"
     printed = measure(grid, folder)
     assert printed.exit_code == 0
-    assert len(printed.stdout.splitlines()) == 1 + 2 * 4 + 2
+    assert len(re.findall(r"(?m)^(4x3|2x2x2) +(0.05|1/30) ", printed.stdout)) == 2 * 4 + 2
     fractions, shares, confirmations, _ = read_tables(folder)
     assert set(fractions["section"]) == {"delta", "players"}
     assert set(fractions["seed"]) == {7}

@@ -1,1 +1,0 @@
-"""A study of game space, as tables, figures and a report."""
