@@ -51,7 +51,7 @@ from .plots.time_plots import plot_strategies as plot_strategies
 from .readers.adapters import as_game as as_game
 from .readers.loading import load as load
 from .reports.explanation import explain as explain
-from .reports.pages.report import report as report
+from .reports.pages import report as report
 from .robustness.critical_delta import critical_delta as critical_delta
 from .robustness.critical_margin import critical_margin as critical_margin
 from .robustness.escape import escape as escape

@@ -90,7 +90,7 @@ def measure(
     Repeat --shape, --family, --rule, --distribution, --correlation, --delta or --regularizer to
     measure every combination.
     """
-    from classify.batch.execution.cluster import connected
+    from classify.batch.workers import connected
     from classify.measure.ensembles import Grid
     from classify.measure.estimation import Sampler
 

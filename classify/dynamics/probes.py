@@ -232,7 +232,8 @@ class VolumeMeter:
         """∂F/∂x, whose blocks are each pair's payoffs, averaged over the other players."""
         if len(next(iter(self._tables.parts))) == 2:
             return self._constant_slopes
-        pairs = local_payoffs(*self._tables.parts.values(), by_player(profiles, self.game.shape))
+        (payoffs,) = self._tables.parts.values()
+        pairs = local_payoffs(payoffs, by_player(profiles, self.game.shape))
         return self._in_blocks({(i, k): pair for i, k, pair in pairs}, profiles.shape[:-1])
 
     @cached_property

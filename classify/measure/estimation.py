@@ -219,9 +219,10 @@ class Sampler:
         interval, method, tally, hits = self.measure(ensemble, family)
         value, low, high = in_base_ten(interval)
         whole = ensemble.distribution.log_volume(ensemble.shape)
-        delta = None if family in OUTLOOK_FAMILIES else ensemble.region.delta
+        settings = ensemble.columns()
+        settings["delta"] = None if family in OUTLOOK_FAMILIES else ensemble.region.delta
         return Estimate(
-            **ensemble.columns() | {"delta": delta},
+            **settings,
             family=family,
             log10_fraction=value,
             log10_low=low,

@@ -28,7 +28,7 @@ from classify.measure.ensembles import (
 from classify.outlook import outlooks
 from classify.outlook.cases import Flags
 from classify.outlook.nondegeneracy import most_vertices
-from classify.outlook.outlooks import OUTLOOKS, UNPROVEN
+from classify.outlook.outlooks import NEVER_CONVERGES, OUTLOOKS, UNPROVEN
 from classify.outlook.prover import prove_outlooks
 from classify.verdict.bernstein import root_work
 from classify.verdict.cascade import decide_in_floats, decide_stack
@@ -160,10 +160,17 @@ def tally_outlooks(games: Floats, ensemble: Ensemble) -> Tally:
     """The outlooks that `forecast` gives, each game at its own default step size."""
     settings = ensemble.forecast_settings()
     experiments, _ = plan_experiments(games, np.arange(len(games)), [settings])
-    proven = prove_outlooks(
-        games, settings.learning, experiments.step_sizes, ensemble.budget, core_verdicts=False
-    )
-    counts = np.bincount(proven.outlook, minlength=len(OUTLOOKS)).tolist()
+    proven = prove_outlooks(games, settings.learning, experiments.step_sizes, ensemble.budget)
+    found = proven.outlook
+    has_density = ensemble.distribution.log_volume(ensemble.shape) is not None
+    if has_density and ensemble.rule == "mwu" and ensemble.regularizer == ENTROPY:
+        # Almost every game has only regular equilibria (Harsanyi, 1973), and MWU is repelled from
+        # those that are not pure. That settles the measure, though it proves nothing of one game.
+        tensors = enumerate(games.swapaxes(0, 1), 1)
+        best = np.all([each == each.max(axis, keepdims=True) for axis, each in tensors], axis=0)
+        has_pure = best.reshape(len(games), -1).any(axis=1)
+        found = np.where((found == UNPROVEN) & ~has_pure, NEVER_CONVERGES, found)
+    counts = np.bincount(found, minlength=len(OUTLOOKS)).tolist()
     hits = Counter(dict(zip(map(str, OUTLOOKS), counts, strict=True)))
     return Tally(len(games), counts[UNPROVEN], outlooks_work(ensemble, games, proven.reason), hits)
 

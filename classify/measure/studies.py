@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from classify.batch.execution.cluster import connected
+from classify.batch.workers import connected
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.files import PAGE, PICTURE, STUDY_TABLE, STUDY_TEXT, PathLike
 from classify.games.region import Delta
@@ -32,7 +32,7 @@ from classify.measure.study_tables import (
     take_census,
 )
 from classify.plots.figures import save_figure
-from classify.reports.pages.html import render_page
+from classify.reports.pages import render_page
 from classify.reports.text import counted
 from classify.verdict.problem import DEFAULT_BUDGET
 
@@ -176,7 +176,10 @@ def study(
     given = _listed(shapes)
     grid = Grid(
         [given] if given and all(isinstance(each, Number) for each in given) else given,
-        *map(_listed, (distributions, rules, correlations, deltas)),
+        _listed(distributions),
+        _listed(rules),
+        _listed(correlations),
+        _listed(deltas),
         None if families is None else _listed(families),
         _listed(regularizers),
         budget,

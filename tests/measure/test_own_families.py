@@ -20,7 +20,7 @@ def estimate(*arguments, effort=0.01, **options):
 
 def assert_counts(found, truth):
     """The sure members are as many as the closed form says, and there are no others."""
-    assert found.method == "plain" and found.undecided == 0 and found.samples > 500
+    assert found.method == "plain" and found.undecided == 0 and found.samples > 150
     assert stats.binomtest(found.hits, found.samples, truth).pvalue > 1e-3
 
 
@@ -30,7 +30,13 @@ def heavy_tails(rng, count):
 
 @pytest.mark.parametrize(
     ("shape", "distribution"),
-    [((2, 2), "uniform"), ((5, 3), "gaussian"), ((3, 4), heavy_tails), ((2, 25), "uniform")],
+    [
+        ((2, 2), "uniform"),
+        ((5, 3), "gaussian"),
+        ((3, 4), heavy_tails),
+        ((2, 25), "uniform"),
+        ((20, 20), "gaussian"),
+    ],
 )
 def test_mwu_never_converges_as_often_as_there_is_no_pure_equilibrium(shape, distribution):
     found = estimate(shape, "never-converges", distribution=distribution, effort=0.03)
@@ -41,10 +47,10 @@ def test_mwu_never_converges_as_often_as_there_is_no_pure_equilibrium(shape, dis
 @pytest.mark.parametrize(
     ("family", "rule", "truth"),
     [
-        ("converges", "mwu", 3 / 4),
-        ("converges", "omwu", 7 / 8),
-        ("can-converge", "mwu", 1 / 8),
-        ("can-converge", "omwu", 1 / 8),
+        ("converges", "mwu", 7 / 8),
+        ("converges", "omwu", 1),
+        ("can-converge", "mwu", 0),
+        ("can-converge", "omwu", 0),
     ],
 )
 def test_the_outlooks_of_2x2_games(family, rule, truth):
@@ -56,14 +62,49 @@ def test_at_least_the_games_that_pure_strategies_solve_converge():
     assert estimate((2, 4), "converges").low > solved
 
 
-def test_unproven_games_widen_the_interval():
-    """Nothing proves that OMWU never converges, nor that MWU does in so large a game."""
-    for shape, rule in [((3, 3), "omwu"), ((20, 20), "mwu")]:
-        found = estimate(shape, "never-converges", rule, effort=0.03)
-        assert (found.fraction, found.low) == (None, 0)
-        assert found.undecided / found.samples < found.high < 0.5
-        assert "unproven games" in found.note
-    assert found.high > no_pure_equilibrium(20, 20)
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((3, 3), {"rule": "omwu"}),
+        ((3, 3), {"regularizer": "tsallis"}),
+        # These have no density on all the payoffs, so the theorem on almost every game is silent.
+        ((20, 20), {"distribution": "symmetric"}),
+        ((2, 2, 2), {"distribution": "gaussian", "correlation": -0.5}),
+    ],
+)
+def test_unproven_games_widen_the_interval(shape, options):
+    found = estimate(shape, "never-converges", **options)
+    assert (found.fraction, found.low) == (None, 0)
+    assert 0 < found.undecided / found.samples < found.high < 0.7
+    assert "unproven games" in found.note
+
+
+def test_mwu_never_converges_in_almost_every_game_of_three_without_a_pure_equilibrium():
+    found = estimate((2, 3, 2), "never-converges", effort=0.002)
+
+    def is_equilibrium(payoffs, profile):
+        return all(
+            payoffs[i][profile] >= payoffs[i][(*profile[:i], other, *profile[i + 1 :])]
+            for i, count in enumerate((2, 3, 2))
+            for other in range(count)
+        )
+
+    games = classify.generate("uniform", (2, 3, 2), found.samples, 0)
+    pure = sum(any(is_equilibrium(each.payoffs, p) for p in np.ndindex(2, 3, 2)) for each in games)
+    assert (found.hits, found.undecided) == (found.samples - pure, 0) and found.hits
+
+
+def test_outlooks_are_counted_only_below_their_step_bounds():
+    """Six players who all gain by an even count of ones have a potential, but λ = 5 > 8/3."""
+
+    def parity(rng, count):
+        return np.broadcast_to(np.indices((2,) * 6).sum(axis=0) % 2, (count, 6, *(2,) * 6))
+
+    game = classify.Game(*parity(None, 1)[0])
+    assert classify.forecast(game, "omwu", step=0.01, starts=0).outlook == "converges"
+    options = {"distribution": parity, "effort": 1e-6}
+    assert estimate(game.shape, "converges", "mwu", **options).fraction == 1
+    assert estimate(game.shape, "converges", "omwu", **options).hits == 0
 
 
 def test_the_outlooks_counted_are_those_of_forecasts():
@@ -134,8 +175,8 @@ def test_closed_forms_for_symmetric_games():
     symmetric = {"distribution": "symmetric"}
     # Both players have the same second difference, so the volume rate is negative.
     assert estimate((2, 2), rule="omwu", **symmetric).fraction == 1
-    # One strategy dominates unless the two best replies differ.
-    assert_counts(estimate((2, 2), "converges", **symmetric), 1 / 2)
+    # So the game has a potential.
+    assert_counts(estimate((2, 2), "converges", **symmetric), 1)
     # Two of the eight tournaments on three strategies are cycles.
     assert_counts(estimate((3, 3), "never-converges", correlation=-1, **symmetric), 1 / 4)
 

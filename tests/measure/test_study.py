@@ -14,7 +14,7 @@ from classify.cli.main import app
 from classify.measure.confidence import power_text
 from classify.measure.studies import read_tables
 from classify.measure.study_report import contents
-from classify.reports.pages.html import render_page
+from classify.reports.pages import render_page
 
 REPORTS = Path(__file__).parents[2] / "reports"
 
