@@ -21,7 +21,7 @@ def draw(steps=200_000):
     short = classify.simulate_many(game, steps=steps // 50, **options)
     long = classify.simulate_many(game, steps=steps, every=100, **options)
 
-    figure, axes = plt.subplots(1, 3, figsize=(6.75, 2.1), layout="constrained")
+    figure, axes = plt.subplots(1, 3, figsize=(6.75, 2.3), layout="constrained")
     names, colors = ["paper starts at 0.05", "paper starts at 0.01"], ["C0", "C1"]
     for ax, run, name, color in zip(axes, short, names, colors, strict=False):
         with plt.rc_context({"lines.linewidth": 0.6}):

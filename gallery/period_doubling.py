@@ -6,6 +6,7 @@ games: When is price of anarchy too optimistic?", NeurIPS 2020. The numbers are 
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 
 import classify
 
@@ -13,13 +14,19 @@ import classify
 SHARE = 0.3
 
 
-def draw(points=600, steps=4000):
+def draw(points=601, steps=4000, proof_every=10):
     roads = classify.Game.symmetric(
         [[SHARE - 1, 0], [0, -SHARE]], labels=[["road 1", "road 2"]] * 2
     )
     start = [[0.4, 0.6]] * 2
-    over = {"step": np.linspace(4, 44, points)}
-    table = classify.sweep(roads, over, self_play=True, starts=[start], steps=steps)
+    options = {"self_play": True, "starts": [start], "steps": steps}
+    # A search for a horseshoe takes far longer than a run, so only some step sizes get one.
+    sizes = np.linspace(4, 44, points).round(6)
+    searched = np.arange(points) % proof_every == 0
+    table = pd.concat(
+        classify.sweep(roads, {"step": sizes[searched == each]}, prove_chaos=each, **options)
+        for each in (False, True)
+    )
     run = classify.simulate(roads, step=40, steps=60, start=start, self_play=True)
 
     figure, (left, right) = plt.subplots(

@@ -132,13 +132,13 @@ def finish(
 
 
 def _legend_columns(ax: "Axes", labels: list[str]) -> int:
-    """As many as fit under the axes, if a letter is half as wide as it is high."""
+    """As many as fit under the axes, by the width of an average letter."""
     from matplotlib.font_manager import FontProperties
 
-    letter = FontProperties(size=setting("legend.fontsize")).get_size_in_points() / 2
-    room = 1.25 * ax.bbox.width * 72 / ax.figure.dpi / letter
-    # A key and its gaps are as wide as six letters.
-    widths = [len(label) + 6 for label in labels]
+    letter = 0.55 * FontProperties(size=setting("legend.fontsize")).get_size_in_points()
+    room = (ax.bbox.width * 72 / ax.figure.dpi + 35) / letter
+    # A key and its gaps are as wide as five letters.
+    widths = [len(label) + 5 for label in labels]
     fitting = (
         count
         for count in range(2, len(labels) + 1)
@@ -159,7 +159,8 @@ def literal(text: object, longest: int = 60) -> str:
     """A user's text on one line, cut short, which matplotlib will draw as it stands."""
     line = " ".join("".join(each if each.isprintable() else " " for each in str(text)).split())
     if len(line) > longest:
-        line = f"{line[: longest - 1]}…"
+        # Long names often differ only at their ends.
+        line = f"{line[: longest * 3 // 5]}…{line[longest * 3 // 5 + 1 - longest :]}"
     # Legends drop a label that starts with an underscore; a zero-width space hides it.
     return ("\u200b" if line.startswith("_") else "") + line.replace("$", r"\$")
 

@@ -12,6 +12,7 @@ from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
 from classify.dynamics.simulation import cloud_offsets
 from classify.errors import OptionError, whole_number
+from classify.games.graphical import AnyGame
 from classify.games.numbers import Floats
 from classify.plots import series as shared
 from classify.plots.figures import (
@@ -33,7 +34,7 @@ from classify.plots.series import (
     strategy_name,
 )
 
-TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _MOST_POINTS = 20_000
 # By default a cloud stops early rather than take more than a few seconds.
 _CLOUD_OPERATIONS = 3_000_000_000
@@ -126,31 +127,35 @@ def _most_varied(runs: list[Run], player: int, count: int) -> list[int]:
 def _triangle(ax: Axes, runs: list[Run], player: int) -> _View:
     game, delta = runs[0].game, float(runs[0].delta)
     count, shown = game.shape[player], _most_varied(runs, player, 2)
-    names = [strategy_name(game, player, strategy) for strategy in shown]
-    names.append(strategy_name(game, player, 2) if count == 3 else f"the other {count - 2:,}")
     if ax.texts and count > 3:
         raise OptionError("runs with over three strategies share a triangle only as one list")
-    draw_triangle(ax, names)
-    pairs = (run.strategies[player][:, shown] for run in runs)
-    paths = [np.column_stack([pair, 1 - pair.sum(axis=1)]) @ TRIANGLE for pair in pairs]
+    draw_triangle(ax, game, player, shown)
+    paths = [in_triangle(run.strategies[player][:, shown]) for run in runs]
     corners = delta * np.array([1, 1, count - 2]) + (1 - count * delta) * np.eye(3)
     captions = f"Orbit of {player_name(game, player)}", "", ""
-    return _View(paths, corners @ TRIANGLE, count > 3, captions)
+    return _View(paths, corners @ _TRIANGLE, count > 3, captions)
 
 
-def draw_triangle(ax: Axes, names: list[str]) -> None:
-    """The simplex of three strategies, with a name at each vertex."""
+def in_triangle(pairs: Floats) -> Floats:
+    """The points at which two strategies have these probabilities."""
+    return np.column_stack([pairs, 1 - pairs.sum(axis=1)]) @ _TRIANGLE
+
+
+def draw_triangle(ax: Axes, game: AnyGame, player: int, shown: list[int]) -> None:
+    """The simplex of two strategies and the rest, with a name at each vertex."""
+    count, names = game.shape[player], [strategy_name(game, player, each) for each in shown]
+    names.append(strategy_name(game, player, 2) if count == 3 else f"the other {count - 2:,}")
     # The two names below run towards each other, so long ones take a line each.
     if len(names[0] + names[1]) > 20:
         names = [f"↖ {names[0]}", f"\n{names[1]} ↗", names[2]]
-    places = ((-4, -3, "left", "top"), (4, -3, "right", "top"), (0, 3, "center", "bottom"))
+    places = ((-4, -5, "left", "top"), (4, -5, "right", "top"), (0, 5, "center", "bottom"))
     if not ax.texts:
-        for name, vertex, (across, up, ha, va) in zip(names, TRIANGLE, places, strict=True):
+        for name, vertex, (across, up, ha, va) in zip(names, _TRIANGLE, places, strict=True):
             ax.annotate(
                 name, vertex, (across, up), textcoords="offset points", ha=ha, va=va, size="small"
             )
         keep_plain(ax.texts)
-    ax.fill(*TRIANGLE.T, fill=False, lw=setting("axes.linewidth"), edgecolor=GREY, zorder=1.5)
+    ax.fill(*_TRIANGLE.T, fill=False, lw=setting("axes.linewidth"), edgecolor=GREY, zorder=1.5)
     ax.set(xlim=(-0.05, 1.05), ylim=(-0.03, 1.05), aspect="equal")
     ax.set_axis_off()
 

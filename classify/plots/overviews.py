@@ -1,5 +1,6 @@
 """Whole pages of pictures, as `--plot` writes them: of a run, a forecast and a sweep."""
 
+import numpy as np
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
@@ -8,14 +9,15 @@ from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_text
 from classify.dynamics.simulation import simulate
 from classify.errors import OptionError
-from classify.forecasting.experiments import start_profiles
 from classify.forecasting.one_forecast import Forecast
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import number_text
-from classify.plots.figures import literal, new_figure, style
+from classify.plots.basins import draw_basins, draw_shares, fates_of
+from classify.plots.figures import keep_plain, literal, new_figure, style
 from classify.plots.orbit_plots import plot_cloud, plot_orbit
 from classify.plots.series import (
     check_same_subject,
+    player_name,
     players_with_a_choice_first,
     why_step_is_uncovered,
     why_verdict_is_silent,
@@ -34,11 +36,14 @@ from classify.plots.time_plots import (
     plot_nash_gap,
     plot_strategies,
 )
+from classify.reports.forecast_explanation import settings_text, tally
 from classify.verdict.certify import Result, certify
 
 # With fewer values of its one number, a sweep over rules is a comparison, and no diagram.
 _FINE = 20
 _MOST_PANELS = 36
+# A forecast's run is drawn for at least, and at most, this many steps.
+_REPLAYED_STEPS = (1000, 20_000)
 
 
 def overview_figure(run: Run, result: Result | None = None) -> Figure:
@@ -117,19 +122,60 @@ def _likeness(run: Run) -> str | None:
 
 
 def forecast_figure(found: Forecast) -> Figure:
-    """What `forecast --plot` draws for one game. The forecast must have at least one start."""
-    start = start_profiles(found.game.shape, found._settings)[0]
-    run = simulate(
+    """The runs' ends with their shares and basins, and a run for each of the commonest two.
+
+    If all runs end alike, it shows four views of one.
+    """
+    fates = fates_of(found)
+    runs = [_replay(found, fate.runs[0]) for fate in fates[:2]]
+    players = players_with_a_choice_first(found.game)[:2]
+    with style():
+        figure = new_figure(9, 7.5)
+        top, bottom = figure.subplots(2, 2)
+        if len(fates) == 1:
+            plot_orbit(runs[0], ax=top[0])
+            plot_nash_gap(runs[0], top[1])
+            shown = [(runs[0], fates[0], player) for player in players]
+        else:
+            draw_shares(top[0], found, fates)
+            draw_basins(top[1], found, fates)
+            shown = [(run, fate, players[0]) for run, fate in zip(runs, fates, strict=False)]
+        for ax, (run, fate, player) in zip(bottom, shown, strict=True):
+            plot_strategies(run, player, ax, steps=_last_move(run))
+            name = player_name(found.game, player)
+            ax.set(title=f"One run: {fate.name}", ylabel=f"probability, for {name}")
+        proven = [] if found.outlook == "unproven" else [str(found.outlook)]
+        proven += ["a horseshoe"] * (found.entropy_bound is not None)
+        lines = (
+            f"{literal(found.game_name or 'Game', 40)}: {literal(settings_text(found), 80)}",
+            f"Proven with these settings: {' and '.join(proven) or 'nothing'}",
+            f"Seen: {tally(found)}",
+        )
+        keep_plain([figure.suptitle("\n".join(lines), linespacing=1.5, size="medium")])
+    return figure
+
+
+def _replay(found: Forecast, number: int) -> Run:
+    """The beginning of one of a forecast's runs."""
+    return simulate(
         found.game,
         found.rule,
         found.regularizer,
         found.step,
-        min(found.steps or 1, 20_000),
-        [start] if found.self_play else by_player(start, found.game.shape),
+        int(np.clip(found.steps or 0, *_REPLAYED_STEPS)),
+        by_player(found._starts[number], found.game.shape),
+        tangent=False,
         memory_loss=found.memory_loss,
         self_play=found.self_play,
     )
-    return overview_figure(run)
+
+
+def _last_move(run: Run) -> int | None:
+    """A little past the step after which nothing is seen to change, if there is one."""
+    profiles = np.hstack(run.strategies)
+    moving = run.times[np.abs(profiles - profiles[-1]).max(axis=1) > 0.002]
+    last = int(1.5 * moving.max(initial=10))
+    return last if last < run.steps else None
 
 
 def sweep_figure(table: DataFrame, game: AnyGame | None = None) -> Figure:

@@ -15,7 +15,7 @@ from classify.dynamics.run import Run, player_number, require_run, step_caveat, 
 from classify.errors import OptionError, whole_number
 from classify.games.graphical import AnyGame
 from classify.plots.figures import ink, line_width, literal
-from classify.reports.explanations.wording import at_least
+from classify.reports.text import at_least
 from classify.verdict.certify import Result
 
 Runs = Run | Sequence[Run]

@@ -1,33 +1,130 @@
-"""`explain`, for either kind of answer."""
+"""`explain`, and what it says of the game whatever the question: its notes and its leaders."""
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from classify.errors import OptionError
-from classify.reports.explanations.verdict import explain_verdict
+from classify.games.game import Game
+from classify.games.graphical import AnyGame
+from classify.reports import verdict_explanation
+from classify.reports.text import (
+    Entries,
+    about,
+    capital,
+    labelled,
+    listed,
+    percent,
+    printable,
+    strategy_text,
+)
 from classify.verdict.certify import Result
 
 if TYPE_CHECKING:
     from classify.forecasting.one_forecast import Forecast
 
+# A table is a tournament's if A + B varies by less than this share of A's range.
+_NEARLY = 0.05
+_MOST_LEADERS = 5
+# A Nash average takes about a second at this size, and so do these many draws at the smaller one.
+_MOST_AGENTS, _MOST_REDRAWN_AGENTS, _DRAWS = 300, 50, 200
+
 
 def explain(result: "Result | Forecast", full: bool = False) -> str:
-    """What `certify` or `forecast` found, in plain words, as the commands print it for one game.
+    """Put what `certify` or `forecast` found into plain words, as the commands do for one game.
 
-    To compare MWU with OMWU, explaining a forecast of either also runs the other one.
+    Parameters
+    ----------
+    result : Result or Forecast
+        What `certify` or `forecast` returned.
+    full : bool
+        By default the text fits one screen. The full text adds the proofs and their limits: for a
+        verdict the LP's g and h, and for a forecast the measurements.
 
-    >>> from classify import Game, certify
+    Returns
+    -------
+    str
+
+    Notes
+    -----
+    To say which rule to try, a forecast's explanation may run MWU or OMWU from the same starts.
+
+    Examples
+    --------
+    >>> from classify import certify
     >>> print(explain(certify(Game.symmetric([[3, 0], [5, 1]], name="dilemma"))))
     dilemma (2x2): omwu-chaotic
-    ...
-    Also proven: the end of learning in this game is predictable...
+    <BLANKLINE>
+    Domination  Passes for OMWU...
     """
     if isinstance(result, Result):
-        return explain_verdict(result)
-    # Explaining a verdict should not wait for the learning rules to load.
-    from classify.forecasting.one_forecast import Forecast
-    from classify.reports.explanations.forecast import explain_forecast
+        heading, sections = str(result.verdict), verdict_explanation.sections(result, full)
+    else:
+        # Explaining a verdict should not wait for the learning rules to load.
+        from classify.forecasting.one_forecast import Forecast
+        from classify.reports import forecast_explanation
 
-    if not isinstance(result, Forecast):
-        kind = type(result).__name__
-        raise OptionError(f"explain takes what certify or forecast returns; got a {kind}")
-    return explain_forecast(result)
+        if not isinstance(result, Forecast):
+            kind = type(result).__name__
+            raise OptionError(f"explain takes what certify or forecast returns; got a {kind}")
+        heading = forecast_explanation.heading(result)
+        sections = forecast_explanation.sections(result, full)
+    (_, first), *details = sections
+    summary = [*first, *_leaders(result.game, full), *_notes(result.game, full)]
+    summary.sort(key=lambda entry: entry[0] == "Try")
+    if not full:
+        summary.append(("More", "Add --full, or full=True, for the details."))
+    parts = [
+        f"{printable(result.game_name or 'The game')} ({result.game_shape}): {heading}",
+        labelled(summary),
+        *(f"{title}\n{text}" for title, entries in details if (text := labelled(entries))),
+    ]
+    return "\n\n".join(parts)
+
+
+def _notes(game: AnyGame, full: bool) -> Entries:
+    for note in game.notes:
+        yield "Notes", f"{capital(note)}."
+    if game.stderr is None:
+        return
+    text = (
+        f"The payoffs are estimates, with standard errors of up to {about(game.stderr.max(), 2)}. "
+        "Every proof here is about the estimated table, not the true game."
+    )
+    if full:
+        text += (
+            " In Python, resample(game) gives the share of each verdict under that noise, and "
+            "resample(game, rule=..., step=...) the share of each outlook."
+        )
+    yield "Notes", text
+
+
+def _leaders(game: AnyGame, full: bool) -> Entries:
+    """For a tournament: a symmetric game of three agents or more that is zero-sum, or nearly."""
+    if not isinstance(game, Game) or game.players != 2 or not 3 <= game.shape[0] <= _MOST_AGENTS:
+        return
+    first, second = game.payoffs / 4  # So that no sum overflows.
+    if not np.array_equal(first, second.T) or np.ptp(first + second) >= _NEARLY * np.ptp(first):
+        return
+    from classify.forecasting.nash_average import nash_average
+
+    margins = Game.zero_sum(2 * (first - second))
+    margins.stderr = game.stderr
+    table = nash_average(margins, draws=_DRAWS * (len(first) <= _MOST_REDRAWN_AGENTS))
+    table = table.reset_index().query("weight > 0")
+    table = table.loc[(-table["weight"].round(9)).sort_values(kind="stable").index]
+    shown = []
+    for agent, row in zip(table.index, table.to_dict("records"), strict=True):
+        text = f"{'' if game.labels else 'strategy '}{strategy_text(game, 0, agent)}"
+        text += f" {percent(row['weight'])}"
+        if "weight_low" in row:
+            text += f" ({row['weight_low']:.0%} to {row['weight_high']:.0%})"
+        shown.append(text)
+    if not full and len(shown) > _MOST_LEADERS + 1:
+        shown[_MOST_LEADERS:] = [f"{len(shown) - _MOST_LEADERS} more"]
+    exact = np.ptp(first + second) <= 1e-9 * np.ptp(first)
+    text = f"The Nash average{'' if exact else ' of the zero-sum part, (A − B)/2,'} weighs "
+    text += f"{listed(shown)}{', with 95% intervals' * ('weight_low' in table)}."
+    if others := len(first) - len(table):
+        text += f" The other {f'{others} get' if others > 1 else 'one gets'} no weight."
+    yield "Leaders", text

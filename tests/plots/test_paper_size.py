@@ -17,7 +17,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 ROOT = Path(__file__).parents[2]
 SMALL = {
-    "period_doubling": {"points": 8, "steps": 200},
+    "period_doubling": {"points": 8, "steps": 200, "proof_every": 7},
+    "stag_hunt": {"starts": 50},
     "order_and_chaos": {"steps": 1000},
     "random_games": {"strategies": 4, "points": 3, "steps": 200},
     "tournament": {"rules": ("mwu", "omwu"), "step_sizes": (1, 2), "starts": 1},

@@ -153,7 +153,7 @@ def test_labels_stay_text(tmp_path):
         tree = ElementTree.parse(tmp_path / "run.svg")
         assert not tree.findall(".//{*}script")
         texts |= {(text.text or "").lstrip("\u200b") for text in tree.findall(".//{*}text")}
-    assert {*labels[0], "$\\frac{$", "a b", "strategy 3", "x" * 19 + "…"} <= texts
+    assert {*labels[0], "$\\frac{$", "a b", "strategy 3", "x" * 12 + "…" + "x" * 7} <= texts
     assert any(text.startswith("$y$ & <b> (3×4)") for text in texts)
 
 

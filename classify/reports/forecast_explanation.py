@@ -1,0 +1,300 @@
+"""A forecast in plain words: what is proven, what was seen, where play ends, and what to try."""
+
+import math
+import textwrap
+from dataclasses import replace
+from decimal import ROUND_FLOOR
+
+from classify.dynamics.rules import RULES, rule_name
+from classify.forecasting.behaviours import Behaviour
+from classify.forecasting.limits import Limit
+from classify.forecasting.one_forecast import Forecast, with_rule
+from classify.forecasting.watching import START_DISTANCE
+from classify.games.game import Game
+from classify.games.numbers import shortest_decimal
+from classify.outlook.outlooks import Outlook
+from classify.reports.text import (
+    Entries,
+    about,
+    at_least,
+    capital,
+    claim_text,
+    core_text,
+    counted,
+    listed,
+    percent,
+    small_steps_text,
+)
+from classify.shadowing.rule_proofs import CHAOS_REASONS
+
+# One rule is said to settle more often only if its share of the runs is this much larger.
+_CLEAR_LEAD = 0.25
+_MOST_LISTED_PLAYERS = 6
+# The short explanation names this many limits, each in so many letters.
+_MOST_LIMITS, _LONGEST_DESCRIPTION = 3, 130
+_ROUNDING, _NEAR = 1e-14, 1e-6
+
+# What runs did, and what that means.
+_DEEDS = {
+    Behaviour.SETTLES: ("settled", ""),
+    Behaviour.PERIODIC: ("repeated", "go round the same profiles again and again"),
+    Behaviour.OSCILLATES: ("oscillated", "keep moving within bounds, with no sign of chaos"),
+    Behaviour.DRIFTS: (
+        "drifted",
+        "keep switching, ever more slowly, and can look settled for long",
+    ),
+    Behaviour.CHAOTIC: (
+        "looked chaotic",
+        "separate from their neighbours exponentially fast, but may yet settle",
+    ),
+    Behaviour.UNCLEAR: ("stayed unclear", ""),
+}
+
+
+def heading(found: Forecast) -> str:
+    """The outlook, with every setting that it may depend on."""
+    return f"{found.outlook} under {settings_text(found)}"
+
+
+def settings_text(found: Forecast) -> str:
+    if not isinstance(found.step, tuple):
+        steps = f"step size {_cut(found.step)}"
+    elif len(found.step) <= _MOST_LISTED_PLAYERS:
+        steps = f"step sizes {listed(map(_cut, found.step))}"
+    else:
+        steps = f"step sizes from {_cut(min(found.step))} to {_cut(max(found.step))}"
+    memory = f" and memory loss {_cut(found.memory_loss)}" if found.memory_loss else ""
+    return f"{_name(found)}{' in self-play' * found.self_play}, at {steps}{memory}"
+
+
+def _cut(value: float) -> str:
+    """A setting is never rounded up, since a proof may fail just above it."""
+    text = about(shortest_decimal(value), 6, ROUND_FLOOR)
+    return text if float(text) == value else f"about {text}"
+
+
+def _name(found: Forecast) -> str:
+    return rule_name(found.rule, found.regularizer)
+
+
+def sections(found: Forecast, full: bool) -> list[tuple[str, Entries]]:
+    """The summary, and if `full` the details, each under its title."""
+    others = _other_rules(found, full)
+    summary = [("", _summary(found, others, full))]
+    if not full:
+        return summary
+    return [
+        *summary,
+        ("What is proven", _proof_details(found)),
+        ("What was measured", _measurements(found)),
+        ("Other rules, with the same options", (_beside(each) for each in others)),
+    ]
+
+
+def _summary(found: Forecast, others: list[Forecast], full: bool) -> Entries:
+    proven = found._proven
+    if found.outlook == Outlook.UNPROVEN:
+        yield "Unproven", f"Nothing is proven of whether play converges. {proven.grounds}"
+    else:
+        yield "Proven", f"{capital(_name(found))} {claim_text(proven)}."
+    for remark in proven.remarks:
+        yield "Remark", remark
+    if found.chaos_reason:
+        yield "Chaos", _chaos(found)
+    if found.behaviour:
+        yield "Seen", _seen(found, found.behaviour)
+        yield from _limits(found, full)
+    yield from _advice(found, others)
+
+
+def _chaos(found: Forecast) -> str:
+    if found.entropy_bound is None:
+        reason = found.chaos_reason or ""
+        text = f"{capital(CHAOS_REASONS[reason])}."
+        return text if reason in ("converges", "not-found") else f"{text} Chaos is not ruled out."
+    pairs = " Each starts from two consecutive profiles, which need not be equal."
+    return (
+        "Proven at this very step size: a horseshoe. So the mixtures have Li–Yorke chaos, a "
+        f"topological entropy of at least {at_least(found.entropy_bound)} a step, and infinitely "
+        f"many periodic orbits.{pairs * RULES[found.rule].optimistic} The horseshoe may have "
+        "measure 0, so typical runs may still settle or repeat"
+        + (": see what these did." if found.behaviour else ". No runs were made to measure that.")
+    )
+
+
+def tally(found: Forecast) -> str:
+    """How many runs did what, the commonest first."""
+    total = found._settings.start_count
+    counts = {each: round(total * getattr(found, f"share_{each}")) for each in Behaviour}
+    shown = sorted((each for each in Behaviour if counts[each]), key=lambda each: -counts[each])
+    if len(shown) == 1:
+        return f"{'the one run' if total == 1 else f'all {total:,} runs'} {_DEEDS[shown[0]][0]}"
+    return f"of {total:,} runs, " + listed(f"{counts[each]:,} {_DEEDS[each][0]}" for each in shown)
+
+
+def _seen(found: Forecast, behaviour: Behaviour) -> str:
+    deed, meaning = _DEEDS[behaviour]
+    if behaviour == Behaviour.SETTLES and found.memory_loss:
+        meaning = "need not be at a Nash equilibrium, because of the memory loss"
+    elif behaviour == Behaviour.PERIODIC and found.period == 1:
+        meaning = "are stuck at a profile that is not an equilibrium"
+    elif behaviour == Behaviour.PERIODIC and found.period:
+        meaning = f"typically come back every {found.period:,} steps"
+    sentences = [
+        f"In up to {counted(found.steps or 0, 'step')}, {tally(found)}.",
+        meaning and f"Runs that {deed} {meaning}.",
+        _beside_the_proof(found),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _beside_the_proof(found: Forecast) -> str:
+    """Where the runs seem to say more than the outlook, or something else, how both are true."""
+    settled = found.share_settles or 0
+    if found.outlook == Outlook.CONVERGES:
+        return "By the proof, every run converges in the end, but perhaps late." * (settled < 1)
+    if found.outlook == Outlook.NEVER_CONVERGES and settled:
+        return "By the proof, only exceptional starts have a limit, such as an equilibrium itself."
+    if found.outlook == Outlook.NEVER_CONVERGES and found.share_oscillates:
+        return "At a small step, a slow spiral outwards looks just like a steady oscillation."
+    if settled == 1:
+        return "That is no proof: other starts may behave differently."
+    return ""
+
+
+def _limits(found: Forecast, full: bool) -> Entries:
+    limits = found._limits
+    shown = limits if full else limits[:_MOST_LIMITS]
+    for limit in shown:
+        yield "Ends at", _limit_text(found, limit, full)
+    if rest := limits[len(shown) :]:
+        share = sum(each.share for each in rest)
+        yield "Ends at", f"{counted(len(rest), 'other limit')}, from {percent(share)} in all."
+    if limits and not math.isnan(limits[0].share_low):
+        how = "Starting mixtures are uniformly random. The intervals are 95%."
+        yield "Ends at", how
+
+
+def _limit_text(found: Forecast, limit: Limit, full: bool) -> str:
+    text = limit.description
+    if not full:
+        text = textwrap.shorten(text, _LONGEST_DESCRIPTION, placeholder=" …)")
+    if not limit.continuum and len(limit.payoffs) <= _MOST_LISTED_PLAYERS:
+        # A run ends only near its limit, so a payoff of 0 comes out as a tiny one.
+        tables = [found.game] if isinstance(found.game, Game) else found.game.edges.values()
+        tiny = _NEAR * max(abs(table.payoffs).max() for table in tables)
+        text += (
+            f", paying {listed(about(each if abs(each) > tiny else 0) for each in limit.payoffs)}"
+        )
+    text += f", from {percent(limit.share)} of the starts"
+    if not math.isnan(limit.share_low):
+        text += f" ({percent(limit.share_low)} to {percent(limit.share_high)})"
+    return f"{text}."
+
+
+def _other_rules(found: Forecast, full: bool) -> list[Forecast]:
+    """MWU and OMWU with the same options. They are run only where their proofs leave a doubt."""
+    if not full and found.outlook == Outlook.CONVERGES:
+        return []
+    plain = replace(found, _settings=replace(found._settings, prove_chaos=False))
+    unrun = replace(found, _settings=replace(plain._settings, starts=0))
+    others = [with_rule(unrun, rule) for rule in ("mwu", "omwu") if rule != found.rule]
+    doubt = (
+        not any(each.outlook == Outlook.CONVERGES for each in others) and found.share_settles != 1
+    )
+    if len(others) == 1 and (full or (doubt and others[0].outlook != Outlook.NEVER_CONVERGES)):
+        return [with_rule(plain, others[0].rule)]
+    return others
+
+
+def _advice(found: Forecast, others: list[Forecast]) -> Entries:
+    """For whoever wants play to converge, only what was proven or seen to work on this game."""
+    converges = found.outlook == Outlook.CONVERGES
+    if not converges and (cure := _cure(found, others)):
+        yield "Try", cure
+    provable = found.regularizer == "entropy" and not RULES[found.rule].continuous
+    if found.share_chaotic and provable and not (found.chaos_reason or converges):
+        yield "Try", "--prove-chaos searches for a proof of chaos at this step size."
+    if (found.share_unclear or 0) >= _CLEAR_LEAD and found.steps:
+        yield "Try", f"Longer runs, as with --steps {16 * found.steps}, may tell more."
+    if len(found._limits) > 1 and found._limits[0].share_high - found._limits[0].share_low > 0.2:
+        yield "Try", "--starts 1000 narrows the intervals."
+
+
+def _cure(found: Forecast, others: list[Forecast]) -> str:
+    def choice(each: Forecast) -> str:
+        return capital(_name(each)) + ("" if each is found else f" (--rule {each.rule})")
+
+    for each in others:
+        if each.outlook == Outlook.CONVERGES:
+            return f"{choice(each)} is proven to converge from every start, with these options."
+    for each in (found, *others):
+        if each._proven.step_limit:
+            steps = small_steps_text(each._proven)
+            return f"{choice(each)} is proven to converge from every start, {steps}."
+    for each in others:
+        if (each.share_settles or 0) >= (found.share_settles or 0) + _CLEAR_LEAD:
+            return f"{choice(each)} settled more often, which proves nothing: {tally(each)}."
+    return ""
+
+
+def _beside(other: Forecast) -> tuple[str, str]:
+    claim = claim_text(other._proven)
+    text = f"Proven: {_name(other)} {claim}." if claim else f"Nothing is proven of {_name(other)}."
+    return (
+        other.rule,
+        f"{text} Seen from the same starts: {tally(other)}." if other.behaviour else text,
+    )
+
+
+def _proof_details(found: Forecast) -> Entries:
+    proven = found._proven
+    if found.outlook == Outlook.UNPROVEN:
+        yield "Obstacle", f"{found.reason}, as above."
+    else:
+        yield "Proof", f"{found.reason}. {proven.grounds}"
+        yield "Starts", "A start must give every strategy some probability."
+    yield "Core", core_text(proven)
+    if proven.core_verdict_applies and proven.core.shape == found.game.shape:
+        yield (
+            "Verdict",
+            f"The game is {found.core_verdict}. A verdict is about small steps inside one region, "
+            "and not about how play ends. The certify command explains it.",
+        )
+
+
+def _measurements(found: Forecast) -> Entries:
+    if not found.behaviour:
+        return
+    settings = found._settings
+    origin = f"drawn with seed {settings.seed}" if isinstance(settings.starts, int) else "as given"
+    yield (
+        "Runs",
+        f"The starts were {origin}, and the longest run took {found.steps:,} steps. The figures "
+        "below are medians. The exponent and the horizon are of the commonest behaviour's runs.",
+    )
+    if found.exponent is not None and abs(found.exponent) < _ROUNDING:
+        yield "Exponent", "The largest Lyapunov exponent was 0, to within rounding."
+    elif found.exponent is not None:
+        text = f"The largest Lyapunov exponent was {about(found.exponent, 2)} a step"
+        if found.exponent_low is not None and found.exponent_high is not None:
+            text += f", in an interval from {about(found.exponent_low, 2)}"
+            text += f" to {about(found.exponent_high, 2)}"
+        if found.exponent > 0 and found.behaviour != Behaviour.CHAOTIC:
+            text += ". A finite run can give a positive figure without chaos"
+        yield "Exponent", f"{text}."
+    parting = f"Two starts {about(START_DISTANCE)} apart"
+    if found.horizon is None:
+        yield "Horizon", f"{parting} stayed within 0.1 in every probability for the whole run."
+    else:
+        yield (
+            "Horizon",
+            f"{parting} differed by 0.1 in a probability after {found.horizon:,} steps.",
+        )
+    if found.nash_gap is not None and found.average_nash_gap is not None:
+        yield (
+            "Nash gap",
+            f"By switching to best replies, the players could gain {about(found.nash_gap, 2)} in "
+            f"all at the last profile, and {about(found.average_nash_gap, 2)} at the average of "
+            "the run. At an equilibrium they gain 0.",
+        )
