@@ -1,21 +1,20 @@
 """The learning rules, and orbits under them. α is the memory loss, and F the expected payoffs.
 
-A rule is a compiled step and a line in `RULES`. Orbits are plain arrays, which pass through the
-lanes eight at a time. No lane depends on its neighbours, so an orbit is the same in any company.
+A rule is a compiled step and a line in `RULES`. Orbits wait in groups of eight, one in each
+lane. No lane depends on its neighbours, so an orbit is the same in any company.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from classify.compiled.kernel import Kernel, helper, inlined
+from classify.compiled.kernel import Kernel, inlined
 from classify.compiled.lanes import (
     WIDTH,
     any_greater,
-    by_lane,
     log1p,
     multiply_add,
     where_greater,
@@ -251,29 +250,6 @@ def _with_step(kernel: Kernel[..., None], step: Callable[..., None]) -> Kernel[.
     return kernel.with_helpers(take_step=step)
 
 
-class Buffers(NamedTuple):
-    """Arrays with a row an orbit or a game, each beside a float view of the lanes that it fills."""
-
-    games: Array  # Each orbit's game.
-    group_games: Array  # Scratch space for those of the eight orbits in the lanes.
-    payoffs: Floats
-    payoff_lanes: Floats
-    parameters: Floats
-    parameter_lanes: Floats
-    states: Floats
-    state_lanes: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Orbits:
-    """Orbits under one rule. Kernels advance `states` (orbits, slots, rows, d) in place."""
-
-    rule: Rule
-    states: Floats
-    system: System
-    buffers: Buffers
-
-
 def step_parameters(rule: Rule, steps: Floats, spreads: Floats, memory_loss: Floats) -> Floats:
     """A row of `System.parameters` for each row of step sizes and of the players' spreads."""
     parameters = np.ones((len(steps), STEP + steps.shape[1]))
@@ -292,70 +268,9 @@ def step_operations(field: Field, rule: Rule, substeps: float = 1, tangents: int
     return int(rule.evaluations * substeps * evaluation + size * tangents**2)
 
 
-def start_orbits(
-    field: Field,
-    learning: Learning,
-    duals: Floats,
-    tangents: Floats,
-    games: Array | None,
-    parameters: Floats,
-) -> Orbits:
-    """Orbits from `duals` (orbits, d), with `tangents` (orbits, vectors, d) and `parameters`.
-
-    `games` says which of the field's games each is in. With None, all share the first, which takes
-    an eighth of the memory.
-    """
-    rule, (count, size), rows = RULES[learning.rule], duals.shape, 1 + tangents.shape[-2]
-    states = np.zeros((count, rule.lasting_slots, rows, size))
-    states[:, DUAL, 0], states[:, DUAL, 1:] = duals, tangents
-    power = float(learning.regularizer.power)
-    system = System(
-        field.layout,
-        None if power == 1 else power,
-        field.payoffs[0] if games is None else work_array(field.payoffs.shape[1:], wide=True),
-        work_array(parameters.shape[-1:], wide=True),
-        work_array((SPARE + rule.spare_slots, rows, size), wide=True),
-        work_array((2, field.scratch_size), wide=True),
-    )
-    buffers = Buffers(
-        np.zeros(count, np.int64) + (0 if games is None else games),
-        np.zeros(WIDTH, np.int64),
-        field.payoffs,
-        np.empty((0, WIDTH)) if games is None else by_lane(system.payoffs),
-        np.zeros((count, 1)) + parameters,
-        by_lane(system.parameters),
-        states.reshape(count, -1),
-        by_lane(system.state)[: states[0].size],
-    )
-    return Orbits(rule, states, system, buffers)
-
-
-@helper
-def to_lanes(table: Floats, rows: Array, lanes: Floats) -> None:
-    """Put up to eight rows of a table in the lanes. Spare lanes repeat the last."""
-    for lane in range(WIDTH):
-        row = table[rows[min(lane, len(rows) - 1)]]
-        for entry in range(len(lanes)):
-            lanes[entry, lane] = row[entry]
-
-
-@helper
-def from_lanes(lanes: Floats, rows: Array, table: Floats) -> None:
-    for lane in range(len(rows)):
-        row = table[rows[lane]]
-        for entry in range(len(row)):
-            row[entry] = lanes[entry, lane]
-
-
-@helper
-def load(buffers: Buffers, group: Array) -> None:
-    """Put up to eight orbits in the lanes, with their games and their parameters."""
-    to_lanes(buffers.states, group, buffers.state_lanes)
-    to_lanes(buffers.parameters, group, buffers.parameter_lanes)
-    games = buffers.group_games[: len(group)]
-    for lane in range(len(group)):
-        games[lane] = buffers.games[group[lane]]
-    to_lanes(buffers.payoffs, games, buffers.payoff_lanes)
+def with_lane_axis(work: Array) -> Floats:
+    """The same memory as floats, with one more axis for the lanes."""
+    return work[..., None].view(np.float64)
 
 
 def in_lanes(table: Floats) -> Array:
@@ -365,15 +280,14 @@ def in_lanes(table: Floats) -> Array:
     """
     groups = -(-len(table) // WIDTH)
     work = work_array((groups, *table.shape[1:]), wide=True)
-    padded = table.take(np.arange(groups * WIDTH), axis=0, mode="clip")
-    by_lane(work).reshape(groups, -1, WIDTH)[:] = padded.reshape(groups, WIDTH, -1).swapaxes(1, 2)
+    rows = np.arange(groups * WIDTH).reshape(groups, WIDTH)
+    with_lane_axis(work)[:] = np.moveaxis(table.take(rows, axis=0, mode="clip"), 1, -1)
     return work
 
 
 def by_orbit(work: Array, count: int) -> Floats:
     """The table that `in_lanes` made this of, as it is now."""
-    floats: Floats = np.moveaxis(work[..., None].view(np.float64), -1, 1).copy()
-    return floats.reshape(-1, *work.shape[1:])[:count]
+    return np.moveaxis(with_lane_axis(work), -1, 1).reshape(-1, *work.shape[1:])[:count]
 
 
 def first_states(rule: Rule, duals: Floats, tangents: Floats) -> Floats:

@@ -1,6 +1,10 @@
-"""The six behaviours, and how a stage of a run shows one. docs/forecasts.md has the reasons."""
+"""The six behaviours, and how the stages of a run show one.
+
+The thresholds are chosen so that labels survive far longer runs: see benchmarks/labels.py.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +19,8 @@ from classify.outlook.outlooks import CONVERGES, NEVER_CONVERGES
 class Behaviour(Word):
     """What a run was seen to do. It is evidence, and never a proof.
 
+    Examples
+    --------
     >>> Behaviour("drifts") is Behaviour.DRIFTS
     True
     """
@@ -33,24 +39,28 @@ SETTLES, PERIODIC, OSCILLATES, DRIFTS, CHAOTIC, UNCLEAR = range(len(BEHAVIOURS))
 
 # Pairs hold what ends a run early, then what is enough once it has ended anyway.
 _STILLNESS = 1e-6, 1e-3
-_STEADINESS = 0.02, 0.1
+# How much the rise may vary over three stages of an oscillation, and of chaos.
+_STEADINESS, _CHAOTIC_STEADINESS = (0.02, 0.1), (0.15, 0.3)
+# The logarithm of a stage's stretching in chaos. Shear stretches only a few times over, and
+# transient chaos seldom lasts for hundreds of Lyapunov times.
+_CHAOTIC_GROWTH = 500.0, 10.0
 # Movement under this is rounding.
 _ROUNDING = 1e-13
-# Shear stretches a tangent vector a few times over in a stage. Chaos must reach e¹⁰.
-_CHAOTIC_GROWTH = 10.0
 # How far a log-ratio must climb in a stage to count as unbounded. An orbit that may yet settle
 # must go much further before it is given up.
 _DEEP, _VERY_DEEP = 10.0, 5000.0
 # No run but a settled one ends sooner than this. The first length is enough where settling is
 # ruled out, or where memory loss keeps excursions short.
 _PATIENCE = 2**13, 2**15
+# Memory loss α needs some multiple of 1/α steps to make the start forgotten.
+_MEMORY_SPANS = 32
 
 
-@dataclass(frozen=True, eq=False)
-class History:
-    """Of some orbits, the two stages before the latest, shaped (2, orbits), the older first.
+class History(NamedTuple):
+    """The last three stages of some orbits, shaped (3, orbits), the oldest first.
 
-    `switches` counts the blocks so far in which some probability moved by a half.
+    NaN stands for a stage that has not been, and fails every test. `switches` counts the blocks so
+    far in which some probability moved by a half.
     """
 
     rises: Floats
@@ -58,32 +68,31 @@ class History:
     swings: Floats
     switches: Array
 
+    @classmethod
+    def empty(cls, count: int) -> "History":
+        rises, exponents, swings = np.full((3, 3, count), np.nan)
+        return cls(rises, exponents, swings, np.zeros(count, np.int64))
+
     def after(self, stage: Stage) -> "History":
         return History(
-            np.array([self.rises[1], stage.rise]),
-            np.array([self.exponents[1], stage.exponent]),
-            np.array([self.swings[1], stage.swings[-1]]),
+            np.vstack([self.rises[1:], stage.rise]),
+            np.vstack([self.exponents[1:], stage.exponent]),
+            np.vstack([self.swings[1:], stage.swings[-1]]),
             self.switches + (stage.swings > 0.5).sum(axis=0),
         )
 
     def of(self, orbits: Array) -> "History":
-        return History(*(each[..., orbits] for each in vars(self).values()))
-
-
-def empty_history(count: int) -> History:
-    """NaN stands for a stage that has not been, and fails every test."""
-    rises, exponents, swings = np.full((3, 2, count), np.nan)
-    return History(rises, exponents, swings, np.zeros(count, np.int64))
+        return History(*(each[..., orbits] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """All that is known of some orbits. `ended` says which have run their whole length.
 
-    `standing` is of their latest profiles. `steps` is each one's largest step size, in the unit of
-    its tables. `trap_narrowing` is the rule's, or None if no trap is proven for these learners.
-    `expands` says whether the rule, like MWU, is repelled by mixed equilibria, and `drawn`
-    whether the starts are random.
+    `history` ends with `stage`, and `standing` is of the latest profiles. `steps` is each orbit's
+    largest step size, in the unit of its tables. `trap_narrowing` is the rule's, or None if no trap
+    is proven for these learners. `expands` says whether the rule, like MWU, is repelled by mixed
+    equilibria, and `drawn` whether the starts are random.
     """
 
     stage: Stage
@@ -99,6 +108,12 @@ class Evidence:
 
     def by_end(self, early: float, ended: float) -> Floats:
         return np.where(self.ended, ended, early)
+
+    def is_steady(self, slack: Floats | float) -> Array:
+        """Whether the last three rises are within this share of each other."""
+        rises = self.history.rises
+        steady: Array = np.ptp(rises, axis=0) < slack * rises.max(axis=0)
+        return steady
 
     @property
     def may_stop(self) -> Array:
@@ -128,77 +143,80 @@ class Evidence:
             ends[trapped] = self.standing.favourites[trapped]
         return ends
 
-
-def periods(seen: Evidence) -> Floats:
-    """The time in which each of the last four blocks came back to its beginning, or ∞."""
-    stage = seen.stage
-    returns = stage.returns[-4:]
-    agreed = (returns == returns[-1]).all(axis=0) & (len(returns) == 4) & (stage.comeback == 0)
-    moves = stage.reaches[-1] > 1000 * RETURN_DISTANCE
-    # Period 1 is an orbit that stays put although a step should carry it towards a best reply.
-    stuck = agreed & (returns[-1] == 1) & ~moves & (seen.memory_loss == 0) & seen.may_stop
-    if stuck.any():
-        stuck &= seen.steps * seen.standing.nash_gaps() > 1e-3
-    return np.where(stuck | (agreed & moves & (returns[-1] > 1)), returns[-1], np.inf)
+    @cached_property
+    def periods(self) -> Floats:
+        """The time in which each of the last four blocks came back to its beginning, or ∞."""
+        stage, returns = self.stage, self.stage.returns[-4:]
+        agreed = (returns == returns[-1]).all(axis=0) & (len(returns) == 4) & (stage.comeback == 0)
+        moves = stage.reaches[-1] > 1000 * RETURN_DISTANCE
+        # Period 1 is an orbit that stays put although a step should carry it towards a best reply.
+        stuck = agreed & (returns[-1] == 1) & ~moves & (self.memory_loss == 0) & self.may_stop
+        if stuck.any():
+            stuck &= self.steps * self.standing.nash_gaps() > 1e-3
+        return np.where(stuck | (agreed & moves & (returns[-1] > 1)), returns[-1], np.inf)
 
 
 def _oscillates(seen: Evidence) -> Array:
-    stage, (older, old) = seen.stage, seen.history.rises
-    slack = seen.by_end(*_STEADINESS) * stage.rise
-    steady = (abs(stage.rise - old) < slack) & (seen.ended | (abs(stage.rise - older) < slack))
-    # Every block must cross much of the range, or the run has seen too few swings to tell.
-    moving = (stage.reaches.min(axis=0) > 0.1 * stage.rise) & (stage.swings.min(axis=0) > 1e-6)
+    stage, (older, old, rise) = seen.stage, seen.history.rises
+    # A slow spiral changes its size twice as much with each doubling of the run.
+    spiral = ((rise - old) / (old - older) > 1.5) & (abs(rise - old) > 1e-3 * rise)
+    steady = seen.is_steady(seen.by_end(*_STEADINESS)) & ~spiral
+    # Unless the rise repeats closely, every block must cross much of the range.
+    busy = (stage.reaches.min(axis=0) > 0.1 * rise) & (stage.swings.min(axis=0) > 1e-6)
+    moving = busy | (seen.is_steady(1e-3) & (stage.swings.max(axis=0) > 0.5))
     # Shear can pass for a small positive exponent, but nothing passes for a negative one.
-    shear = (stage.growth > -1) & (stage.growth <= _CHAOTIC_GROWTH)
+    shear = (stage.growth > -1) & (stage.growth <= _CHAOTIC_GROWTH[1])
     level = shear | (abs(stage.exponent) <= stage.exponent_error)
     # A rule that expands volume may be spiralling outwards, too slowly to have shown it yet.
-    early = (stage.growth <= _CHAOTIC_GROWTH) & ((seen.memory_loss > 0) | (not seen.expands))
+    early = (stage.growth <= 2) & ((seen.memory_loss > 0) | (not seen.expands))
     oscillates: Array = steady & moving & level & (seen.ended | early)
     return oscillates
 
 
-def _spreads(seen: Evidence) -> Array:
-    """Whether log-ratios climb further with each doubling, which memory loss rules out."""
-    rise, (older, old) = seen.stage.rise, seen.history.rises
+def _is_chaotic(seen: Evidence) -> Array:
+    stage, exponents = seen.stage, seen.history.exponents
+    positive = (stage.growth > seen.by_end(*_CHAOTIC_GROWTH)) & (
+        stage.exponent > stage.exponent_error
+    )
+    lasting = stage.exponent + stage.exponent_error > 0.8 * exponents[1]
+    # Without memory loss, chaos whose range wanders is on its way to settling or drifting.
+    bounded = seen.is_steady(seen.by_end(*_CHAOTIC_STEADINESS)) | (seen.memory_loss > 0)
+    chaotic: Array = positive & lasting & bounded
+    return chaotic
+
+
+def _drifts(seen: Evidence) -> Array:
+    """Log-ratios climb further with each doubling, which memory loss rules out."""
+    stage, history = seen.stage, seen.history
+    older, old, rise = history.rises
     quickly = (rise > 1.2 * older) & (rise > old)
     # After one deep plunge, steady growth is a small share of the whole.
     steadily = (old > older) & (rise - old > np.maximum(old - older, 0.005 * rise))
     # A long rest can make one stage's rise dip, which at the end must not hide the trend.
     unevenly = seen.ended & (rise > older) & (np.maximum(rise, old) > 1.5 * np.minimum(old, older))
-    spreads: Array = (quickly | steadily | unevenly) & (seen.memory_loss == 0)
-    return spreads
-
-
-def _drifts_and_chaos(seen: Evidence) -> tuple[Array, Array]:
-    """Where log-ratios spread, a positive exponent is chaos only if it holds up to the very end."""
-    stage, history, spreading = seen.stage, seen.history, _spreads(seen)
-    positive = (stage.growth > _CHAOTIC_GROWTH) & (stage.exponent > stage.exponent_error)
-    lasting = positive & np.where(
-        spreading,
-        stage.exponent > 0.8 * history.exponents[0],
-        stage.exponent + stage.exponent_error > 0.8 * history.exponents[1],
-    )
     last_word = seen.ended | (seen.outlooks == NEVER_CONVERGES)
-    waiting = (stage.comeback > np.where(last_word, _DEEP, _VERY_DEEP)) & (seen.memory_loss == 0)
     # Other rules can make wide excursions, and then spiral in to a mixed equilibrium after all.
-    depth = np.where(last_word | seen.expands, _DEEP, _VERY_DEEP)
-    unbounded = (spreading & (stage.rise > depth)) | (waiting & ~positive)
-    switching = history.after(stage).switches >= 3
-    bounded = stage.rise < 1.1 * history.rises.min(axis=0)
-    return unbounded & switching & ~lasting, lasting & (
-        seen.ended | bounded | (seen.memory_loss > 0)
-    )
+    deep = rise > np.where(last_word | seen.expands, _DEEP, _VERY_DEEP)
+    waiting = (stage.comeback > np.where(last_word, _DEEP, _VERY_DEEP)) & ~seen.is_steady(0.1)
+    # Between its rests a drifting orbit can stretch much, but at a rate that fades.
+    mild = stage.growth < 3 * _CHAOTIC_GROWTH[1]
+    fading = (stage.exponent < 0.7 * history.exponents[0]) & (rise > 1.6 * older)
+    spreading = ((quickly | steadily | unevenly) & deep & (mild | fading)) | (waiting & mild)
+    drifts: Array = spreading & (history.switches >= 3) & (seen.memory_loss == 0)
+    return drifts
 
 
 def judge(seen: Evidence) -> Array:
     """Each orbit's behaviour. For one that has not ended, UNCLEAR means that it must run on."""
-    patience = np.where((seen.outlooks == NEVER_CONVERGES) | (seen.memory_loss > 0), *_PATIENCE)
+    forgets, end = seen.memory_loss > 0, seen.stage.end
+    patience = np.where((seen.outlooks == NEVER_CONVERGES) | forgets, *_PATIENCE)
+    waited = (end >= patience) & (~forgets | (end * seen.memory_loss >= _MEMORY_SPANS))
     # Where convergence is proven, whatever else a run shows is only the way there.
-    ripe = (seen.ended | (seen.stage.end >= patience)) & (seen.outlooks != CONVERGES)
+    ripe = (seen.ended | waited) & (seen.outlooks != CONVERGES)
     behaviours = np.full(len(ripe), UNCLEAR, np.int8)
     if ripe.any():
-        drifts, chaotic = _drifts_and_chaos(seen)
-        signs = [np.isfinite(periods(seen)), chaotic, drifts, _oscillates(seen)]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            signs = [np.isfinite(seen.periods), _is_chaotic(seen), _drifts(seen), _oscillates(seen)]
         behaviours[ripe] = np.select(signs, [PERIODIC, CHAOTIC, DRIFTS, OSCILLATES], UNCLEAR)[ripe]
     behaviours[~np.isnan(seen.ends[:, 0])] = SETTLES
     return behaviours

@@ -1,6 +1,7 @@
 """The columns of a table of forecasts, and how an experiment's starts become one row."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -109,8 +110,11 @@ def limit_columns(
     texts, shares = np.full(count, None), np.full(count, np.nan)
     cases, rows = np.unique(limits.experiments, return_index=True)
     shares[cases] = limits.counts[rows] / starts
-    for case, row in zip(cases.tolist(), rows.tolist(), strict=True):
-        texts[case] = describe(limits.lows[row], limits.highs[row], shape, labels(case))
+    # The games of a stack mostly end at a few pure profiles.
+    described = cache(describe)
+    lows, highs = (map(tuple, each[rows].tolist()) for each in (limits.lows, limits.highs))
+    for case, least, most in zip(cases.tolist(), lows, highs, strict=True):
+        texts[case] = described(least, most, shape, labels(case))
     counts = np.bincount(limits.experiments, minlength=count)
     return {"limit": texts, "limit_share": shares, "limit_count": counts}
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.dynamics.flat_games import sum_by_player
 from classify.dynamics.learning_options import warn_of_mirrored_starts
 from classify.errors import InputError, OptionError
 from classify.forecasting.columns import (
@@ -24,17 +23,15 @@ from classify.forecasting.experiments import Experiments, ForecastSettings, plan
 from classify.forecasting.limits import Limits, find_limits
 from classify.forecasting.runs import Observations, observe
 from classify.games.game import Game, Labels
-from classify.games.graphical import AnyGame, shape_of
+from classify.games.graphical import AnyGame
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats, as_floats
-from classify.games.shapes import shape_text
 from classify.games.stack import Stack
-from classify.outlook.outlooks import CONVERGES, OUTLOOKS, REASONS, UNPROVEN
+from classify.outlook.outlooks import CAN_CONVERGE, CONVERGES, STABLE_POINT, UNPROVEN
 from classify.outlook.proven_outlook import OutlookResult
-from classify.outlook.prover import prove_outlook, prove_outlooks
-from classify.shadowing.rule_proofs import Chaos, prove_horseshoe
+from classify.outlook.prover import prove_outlooks
+from classify.shadowing.rule_proofs import Chaos, prove_horseshoe, prove_stable_point
 from classify.stopping import stop_if_abandoned
-from classify.verdict.decisions import VERDICTS
 from classify.verdict.rounding import ordinary
 
 # Experiments go in groups of about this many payoffs, or numbers observed, to bound memory.
@@ -74,46 +71,35 @@ class Findings:
     ) -> None:
         settings, sizes = experiments.settings, experiments.step_sizes
         self.experiments, self._game = experiments, game
-        self.columns = columns = blank_columns(len(sizes)) | setting_columns(experiments)
-        forgets = experiments.memory_loss > 0
-        if isinstance(source, np.ndarray):
-            for chosen in filter(np.any, (forgets, ~forgets)):
-                learning, losses = experiments.learning(chosen.argmax()), experiments.memory_loss
-                proven = prove_outlooks(
-                    source[chosen],
-                    learning,
-                    sizes[chosen],
-                    settings.budget,
-                    memory_loss=losses[chosen],
-                )
-                for name in ("outlook", "reason", "core_verdict"):
-                    columns[name][chosen] = getattr(proven, name)
-                counts = sum_by_player(proven.surviving.astype(np.int64), source.shape[2:])
-                columns["core_shape"][chosen] = list(map(shape_text, counts.tolist()))
-        else:
-            for case, each in enumerate(map(self.outlook, range(len(sizes)))):
-                columns["outlook"][case] = OUTLOOKS.index(each.outlook)
-                columns["reason"][case] = REASONS.index(each.reason)
-                columns["core_shape"][case] = shape_of(each.core)
-                columns["core_verdict"][case] = VERDICTS.index(each.core_verdict)
+        self._proven = proven = prove_outlooks(
+            source, settings.learning, sizes, settings.budget, memory_loss=experiments.memory_loss
+        )
+        self.columns = blank_columns(len(sizes)) | setting_columns(experiments)
+        for name in ("outlook", "reason", "core_shape", "core_verdict"):
+            self.columns[name][:] = getattr(proven, name)
 
         starts = experiments.starts
         warn_of_mirrored_starts(
             experiments.tables, settings.learning, sizes, starts, experiments.games
         )
-        self.seen: Observations = observe(experiments, columns["outlook"], late_steps)
+        self.seen: Observations = observe(experiments, proven.outlook, late_steps)
         self.limits: Limits = find_limits(experiments, self.seen.ends)
         if len(starts):
             self.columns |= behaviour_columns(self.seen)
             self.columns |= limit_columns(self.limits, experiments.gains.shape, labels)
 
+        self._stable_points = self._find_stable_points()
+        stable = list(self._stable_points)
+        self.columns["outlook"][stable], self.columns["reason"][stable] = CAN_CONVERGE, STABLE_POINT
         self.chaos = [self._chaos(case) for case in range(len(sizes) * settings.prove_chaos)]
         for case, chaos in enumerate(self.chaos):
             self.columns["entropy_bound"][case] = chaos.entropy_bound
             self.columns["chaos_reason"][case] = chaos.reason
 
     def outlook(self, case: int) -> OutlookResult:
-        return prove_outlook(*self._learners(case), self.experiments.settings.budget)
+        result = self._proven.result(case, self._game(case))
+        proof = self._stable_points.get(case)
+        return result if proof is None else result.with_stable_point(proof)
 
     def certificate_lines(self, case: int) -> list[str]:
         proven = self.columns["outlook"][case] != UNPROVEN
@@ -126,8 +112,23 @@ class Findings:
         experiments = self.experiments
         return self._game(case), experiments.learning(case), experiments.step_sizes[case].tolist()
 
+    def _find_stable_points(self) -> dict[int, dict[str, Any]]:
+        """By experiment, a proof that one of its limits attracts, where nothing else is proven."""
+        cases, proofs = self.limits.experiments, {}
+        places = np.arange(len(cases)) - np.searchsorted(cases, cases)
+        # No point of a continuum attracts its neighbours.
+        single = (self.limits.lows == self.limits.highs).all(axis=1)
+        wanted = (self._proven.outlook[cases] == UNPROVEN) & (places < _MOST_TRIED_LIMITS) & single
+        size, budget = self.experiments.starts.shape[1], self.experiments.settings.budget
+        for case, end in zip(cases[wanted].tolist(), self.limits.profiles[wanted], strict=True):
+            if case not in proofs and (
+                proof := prove_stable_point(*self._learners(case), end[:size], budget)
+            ):
+                proofs[case] = proof
+        return proofs
+
     def _chaos(self, case: int) -> Chaos:
-        if self.columns["outlook"][case] == CONVERGES:
+        if self._proven.outlook[case] == CONVERGES:
             return Chaos(None, "converges", None)
         starts, settings = self.experiments.starts, self.experiments.settings
         return prove_horseshoe(*self._learners(case), starts, settings.seed, settings.budget)
@@ -180,7 +181,8 @@ def _lookups(
 ) -> tuple[Callable[[int], AnyGame], Callable[[int], Labels | None]]:
     """The game and the labels of each of these rows. A stack's games are made only if needed."""
     if isinstance(games, Stack):
-        return lambda case: games.game(rows[case]), lambda _: games.labels
+        labels = games.labels and tuple(map(tuple, games.labels))
+        return lambda case: games.game(rows[case]), lambda _: labels
     return lambda case: games[rows[case]], lambda case: games[rows[case]].labels
 
 
@@ -234,12 +236,3 @@ def forecast_stack(
     stack: Stack, settings: ForecastSettings, certificates: bool = False
 ) -> Forecasts:
     return forecast_rows(stack, settings, certificates=certificates)
-
-
-def forecast_points(
-    points: Sequence[tuple[AnyGame, ForecastSettings]],
-    late_steps: int = 0,
-    certificates: bool = False,
-) -> Forecasts:
-    games, settings = [game for game, _ in points], [each for _, each in points]
-    return forecast_rows(games, settings, certificates=certificates, late_steps=late_steps)

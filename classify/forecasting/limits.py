@@ -175,10 +175,12 @@ def _is_singular(gains: TableStack, game: int, profile: Floats) -> bool:
     return bool(sizes[-1] < SAME_LIMIT)
 
 
-def describe(lows: Floats, highs: Floats, shape: Sequence[int], labels: Labels | None) -> str:
+def describe(
+    least: Sequence[float], most: Sequence[float], shape: Sequence[int], labels: Labels | None
+) -> str:
     """A limit in the game's own words, such as `(stag, 25% left + 75% right)`."""
     nouns = ("row", "column") if len(shape) == 2 else ("strategy",) * len(shape)
-    mixtures, least, most = [], lows.tolist(), highs.tolist()
+    mixtures = []
     for player, end in enumerate(islice(accumulate(shape), _MOST_PLAYERS)):
         first = end - shape[player]
         played = sorted((j for j in range(first, end) if most[j] > 0), key=lambda j: -most[j])
@@ -228,7 +230,7 @@ def limit_rows(
     return tuple(
         Limit(
             tuple(tuple(each.tolist()) for each in by_player(limits.profiles[row], shape)),
-            describe(limits.lows[row], limits.highs[row], shape, labels),
+            describe(limits.lows[row].tolist(), limits.highs[row].tolist(), shape, labels),
             tuple(np.ldexp(earned[row], payoffs.exponents[0]).tolist()),
             int(hits[row]) / starts,
             *intervals[row],

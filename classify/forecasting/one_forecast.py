@@ -25,6 +25,7 @@ from classify.forecasting.experiments import (
 from classify.forecasting.forecast_rows import Findings
 from classify.forecasting.limits import SAME_LIMIT, Limit, limit_rows
 from classify.forecasting.runs import Observations
+from classify.games.game import Game
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import Array, Floats
 from classify.outlook.outlooks import Outlook
@@ -35,6 +36,8 @@ from classify.verdict.problem import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_ESTIMATES = "the payoffs are estimates, and the forecast takes them as exact"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -172,7 +175,9 @@ class Forecast:
     def _shown(self) -> dict[str, Any]:
         names = [each.name for each in fields(self)]
         values = {name: getattr(self, name) for name in names[: names.index("game")]}
-        values["notes"] = "; ".join(self.game.notes) or None
+        parts = [self.game] if isinstance(self.game, Game) else self.game.edges.values()
+        estimated = any(part.stderr is not None for part in parts)
+        values["notes"] = "; ".join([*[_ESTIMATES] * estimated, *self.game.notes]) or None
         return {name: value for name, value in values.items() if value is not None}
 
     def __repr__(self) -> str:
@@ -289,7 +294,3 @@ def with_rule(found: Forecast, rule: str) -> Forecast:
     learning = replace(found._settings.learning, rule=rule)
     settings = replace(found._settings, learning=learning, step=found.step, prove_chaos=False)
     return forecast_with(found.game, settings)
-
-
-def outlook_certificate(game: AnyGame, settings: ForecastSettings) -> Certificate | None:
-    return forecast_with(game, replace(settings, starts=0, prove_chaos=False)).certificate

@@ -12,9 +12,8 @@ from classify.forecasting.behaviours import (
     SETTLES,
     UNCLEAR,
     Evidence,
-    empty_history,
+    History,
     judge,
-    periods,
 )
 from classify.forecasting.experiments import Experiments
 from classify.forecasting.limits import Standing
@@ -119,9 +118,10 @@ class _Batch:
     def run(self, outlooks: Array, late_steps: int) -> Observations:
         running, begin, watcher = self._by_cost, 0, self._watcher
         found = blank_observations(len(running), watcher.totals.shape[1], late_steps)
-        history = empty_history(len(running))
+        history = History.empty(len(running))
         for end in stage_ends(int(self._lengths.max())):
             stage = watcher.stage(running, begin, end)
+            history = history.after(stage)
             seen = Evidence(
                 stage,
                 history,
@@ -139,7 +139,7 @@ class _Batch:
             done = seen.ended | (clear & (begin > 0))
             if done.any():
                 _write_down(found, running[done], seen, behaviours, done)
-            running, history, begin = running[~done], history.after(stage).of(~done), end
+            running, history, begin = running[~done], history.of(~done), end
             if len(running) == 0:
                 break
         self._finish(found, late_steps)
@@ -165,7 +165,7 @@ def _write_down(
 ) -> None:
     stage = seen.stage
     found.behaviour[orbits], found.steps[orbits] = behaviours[done], stage.end
-    found.period[orbits] = np.where(behaviours == PERIODIC, periods(seen), np.inf)[done]
+    found.period[orbits] = np.where(behaviours == PERIODIC, seen.periods, np.inf)[done]
     found.exponent[orbits] = stage.exponent[done]
     found.exponent_low[orbits] = (stage.exponent - stage.exponent_error)[done]
     found.exponent_high[orbits] = (stage.exponent + stage.exponent_error)[done]

@@ -24,7 +24,7 @@ from classify.compiled.lanes import (
     where_greater,
 )
 from classify.dynamics.engine import DUAL, MIXTURE, SUBSTEPS, System, duals_of, pay, play
-from classify.dynamics.flat_games import Field, centred
+from classify.dynamics.flat_games import Field
 from classify.dynamics.rules import (
     RULES,
     by_orbit,
@@ -34,6 +34,7 @@ from classify.dynamics.rules import (
     kernel_for,
     step_operations,
     take_step,
+    with_lane_axis,
 )
 from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
@@ -206,50 +207,60 @@ class Watcher:
         """Take the orbits with these indices through one stage."""
         blocks = min(_BLOCKS, end - begin)
         edges = [begin + (end - begin) * block // blocks for block in range(blocks + 1)]
-        lengths = [self._log_length(self._states[chosen, DUAL, 1], self._orbits[chosen])]
-        records, lows, highs = [], [], []
-        for states, strategies, orbits in self._blocks(chosen, edges):
-            records.append(orbit := by_orbit(orbits, len(chosen)))
-            lows.append(by_orbit(strategies[:, _LOW], len(chosen)))
-            highs.append(by_orbit(strategies[:, _HIGH], len(chosen)))
-            lengths.append(self._log_length(by_orbit(states[:, DUAL, 1], len(chosen)), orbit))
-        rises, lowest = np.zeros(lows[0].shape), lows[0]
-        for low, high in zip(lows[1:], highs[1:], strict=True):
-            rises, lowest = np.maximum(rises, high - lowest), np.minimum(lowest, low)
-        climbing = (lows[-1] < _DORMANT) & (lows[-1] - lowest > 1e-9 * -lowest)
+        # The arithmetic is done in the lanes' own order, on arrays shaped (groups, ..., WIDTH).
+        records, lengths = [], []
+        rises = lowest = low = climbs = np.empty(0)
+        for block, (states, strategies, orbits) in enumerate(self._blocks(chosen, edges)):
+            lengths.append(self._log_length(states[:, DUAL, 1], orbits[:, _HALVINGS]))
+            if block == 0:
+                lowest = low = np.full(states[:, DUAL, 0].shape, np.inf)
+                rises = np.zeros(low.shape)
+                continue
+            records.append(orbits.copy())
+            rises = np.maximum(rises, strategies[:, _HIGH] - lowest)
+            climbs = strategies[:, _HIGH] - (low if block > 1 else strategies[:, _LOW])
+            low = strategies[:, _LOW].copy()
+            lowest = np.minimum(lowest, low)
+        climbing = (low < _DORMANT) & (low - lowest > 1e-9 * -lowest)
         with np.errstate(invalid="ignore"):
             # A tangent vector that a step has flattened stays flat.
             growths = np.where(np.isfinite(lengths[1:]), np.diff(lengths, axis=0), -np.inf)
         by_block = np.array(records)
-        return Stage(
-            end,
-            np.diff(edges),
-            swings=by_block[..., _SWING],
-            reaches=by_block[..., _REACH],
-            returns=by_block[..., _RETURN],
-            growths=growths,
-            rise=rises.max(axis=1),
-            climb=(highs[-1] - lows[max(0, blocks - 2)]).max(axis=1),
-            comeback=np.where(climbing, -lows[-1], 0.0).max(axis=1),
-            profiles=self._states[chosen, MIXTURE, 0],
-        )
+        statistics = {
+            "swings": by_block[:, :, _SWING],
+            "reaches": by_block[:, :, _REACH],
+            "returns": by_block[:, :, _RETURN],
+            "growths": growths,
+            "rise": rises.max(axis=1),
+            "climb": climbs.max(axis=1),
+            "comeback": np.where(climbing, -low, 0.0).max(axis=1),
+        }
+        by_orbits = {
+            name: values.reshape(*values.shape[:-2], -1)[..., : len(chosen)]
+            for name, values in statistics.items()
+        }
+        return Stage(end, np.diff(edges), **by_orbits, profiles=self._states[chosen, MIXTURE, 0])
 
     def next_profiles(self, steps: int) -> Floats:
         """Every orbit's profiles at some further steps, shaped (orbits, steps, d)."""
         everyone = np.argsort(self.costs, kind="stable")
         # No rule asks more of the time than whether it is 0.
         blocks = self._blocks(everyone, range(1, steps + 2))
-        profiles = [by_orbit(states[:, MIXTURE, 0], len(everyone)) for states, _, _ in blocks]
-        return np.stack(profiles, axis=1)[np.argsort(everyone)]
+        _, *profiles = (states[:, MIXTURE, 0].astype(np.float32) for states, _, _ in blocks)
+        by_lanes = np.transpose(profiles, (1, 3, 0, 2))
+        return by_lanes.reshape(-1, *by_lanes.shape[2:])[np.argsort(everyone)]
 
-    def _log_length(self, tangents: Floats, orbits: Floats) -> Floats:
-        squares = np.cumsum(centred(tangents, self._field.shape) ** 2, axis=1)[:, -1]
+    def _log_length(self, tangents: Floats, halvings: Floats) -> Floats:
+        """Of the tangent vectors less each player's mean, as if they had never been scaled."""
+        shape = self._field.shape
+        means = np.add.reduceat(tangents, np.cumsum([0, *shape[:-1]]), axis=1) / np.c_[list(shape)]
+        squares = ((tangents - np.repeat(means, shape, axis=1)) ** 2).sum(axis=1)
         with np.errstate(divide="ignore"):
-            logs: Floats = np.log(squares) / 2 + orbits[:, _HALVINGS] * math.log(2)
+            logs: Floats = np.log(squares) / 2 + halvings * math.log(2)
         return logs
 
     def _blocks(self, chosen: Array, edges: Sequence[int]) -> Iterator[tuple[Array, Array, Array]]:
-        """After each block, the states and the two tables of statistics, all in lanes."""
+        """At each edge, the states and the two tables of statistics, with a last axis of lanes."""
         games = None if self._games is None else self._games[chosen]
         system = in_groups(
             self._field, self._learning, self._states[chosen], self._parameters[chosen], games
@@ -257,6 +268,8 @@ class Watcher:
         strategies, orbits = in_lanes(self._strategies[chosen]), in_lanes(self._orbits[chosen])
         watch, count = kernel_for(_watch_orbits, self._learning), len(orbits)
         length = max(1, int(_CALL_OPERATIONS / (WIDTH * self.costs[chosen].max())))
+        views = with_lane_axis(system.state), with_lane_axis(strategies), with_lane_axis(orbits)
+        yield views
         for begin, end in pairwise(edges):
             # How a block is cut into calls changes nothing that is computed.
             groups = max(1, length // (end - begin))
@@ -264,7 +277,7 @@ class Watcher:
                 stop_if_abandoned()
                 span = group, min(group + groups, count), begin, first, min(first + length, end)
                 watch(system, strategies, orbits, (*span, self._rule.lasting_slots))
-            yield system.state, strategies, orbits
+            yield views
         self._states[chosen] = by_orbit(system.state, len(chosen))
         self._strategies[chosen] = by_orbit(strategies, len(chosen))
         self._orbits[chosen] = by_orbit(orbits, len(chosen))

@@ -12,7 +12,7 @@ from classify import Game, forecast
 from classify.forecasting import runs
 from classify.forecasting.columns import SHARES, row_of
 from classify.forecasting.experiments import check_forecast_settings
-from classify.forecasting.forecast_rows import forecast_points, forecast_stack
+from classify.forecasting.forecast_rows import forecast_rows
 from classify.games.stack import Stack
 
 TIES = np.random.default_rng(0).integers(-2, 3, (12, 2, 3, 4)).astype(float)
@@ -29,7 +29,7 @@ def check_row(columns, index, found):
 def test_a_row_of_a_stack_is_that_games_forecast(options):
     payoffs = TIES.copy()
     payoffs[4, 1, 0, 0] = np.nan
-    table = forecast_stack(Stack(payoffs), check_forecast_settings(**options))
+    table = forecast_rows(Stack(payoffs), check_forecast_settings(**options))
     assert list(table.errors) == [4] and "finite" in table.errors[4]
     for index in set(range(len(payoffs))) - {4}:
         check_row(table.columns, index, forecast(Game(*payoffs[index]), **options))
@@ -45,7 +45,11 @@ def test_points_of_every_kind_run_together():
         for rule in ("mwu", "replicator")
     ]
     points = [(game, each) for game in games for each in options]
-    table = forecast_points([(game, check_forecast_settings(**each)) for game, each in points], 5)
+    table = forecast_rows(
+        [game for game, _ in points],
+        [check_forecast_settings(**each) for _, each in points],
+        late_steps=5,
+    )
     for index, (game, each) in enumerate(points):
         if game.players > 2 and each.get("step") == (0.1, 0.2):
             assert "one for each of" in table.errors[index]
@@ -58,16 +62,16 @@ def test_the_late_orbit_follows_the_run():
     start, options = [[0.3, 0.7], [0.6, 0.4]], {"rule": "omwu", "step": 0.1}
     settings = check_forecast_settings(**options, starts=[start], steps=50)
     run = classify.simulate(PENNIES, **options, start=start, steps=60)
-    (late,) = forecast_points([(PENNIES, settings)], 10).late_orbits[0]
+    (late,) = forecast_rows([PENNIES], settings, late_steps=10).late_orbits[0]
     np.testing.assert_allclose(late, np.hstack(run.strategies)[51:], atol=1e-7)
 
 
 def test_a_large_game_shares_its_payoffs_between_lanes_and_nothing_changes(monkeypatch):
     settings = check_forecast_settings(steps=600, starts=9)
-    expected = forecast_stack(Stack(TIES[:3]), settings).columns
+    expected = forecast_rows(Stack(TIES[:3]), settings).columns
     monkeypatch.setattr(runs, "_MOST_LANE_PAYOFFS", 1)
     monkeypatch.setattr(runs, "_BATCH_STRATEGIES", 1)
-    found = forecast_stack(Stack(TIES[:3]), settings).columns
+    found = forecast_rows(Stack(TIES[:3]), settings).columns
     assert [row_of(found, i) for i in range(3)] == [row_of(expected, i) for i in range(3)]
 
 
