@@ -137,9 +137,8 @@ class LearningMap:
     def _pull(self, player: int, mixtures: Sequence[Array]) -> Array:
         gains = self.payoffs(player, mixtures)
         if self.rule == "linear-mwu":
-            gains = (np.frompyfunc(Decimal.ln, 1, 1) if gains.dtype == object else np.log)(
-                1 + gains
-            )
+            log = np.frompyfunc(PRECISE.ln, 1, 1) if gains.dtype == object else np.log
+            gains = log(1 + gains)
         return np.asarray(gains[:, :-1] - gains[:, -1:])
 
     def _pulls(self, ratios: Array) -> Array:

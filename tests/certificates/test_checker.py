@@ -7,10 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from classify import verify
 from classify.certificates import checker
 
 FOLDER = Path(checker.__file__).parent
 STORED = Path(__file__).parents[1] / "stored"
+# What every release wrote, and the first certificates of a horseshoe and of a stable point.
+FILES = [*sorted(STORED.rglob("*certificates*.jsonl")), *Path(__file__).parent.glob("*.jsonl")]
 
 
 def run(*arguments):
@@ -33,13 +38,20 @@ def test_the_checker_imports_only_the_standard_library_and_has_no_floats():
 def test_a_copy_of_the_checker_accepts_every_stored_certificate(tmp_path):
     copy = shutil.copytree(FOLDER, tmp_path / "my checker-1.0")
     (tmp_path / "fractions.py").write_text("raise SystemExit('a neighbour was imported')")
-    files = sorted(STORED.glob("*certificates*.jsonl"))
-    done = run("-I", "-S", copy, *files)
-    counts = [f"{file}: {len(file.read_bytes().splitlines())} valid" for file in files]
+    done = run("-I", "-S", copy, *FILES)
+    counts = [f"{file}: {len(file.read_bytes().splitlines())} valid" for file in FILES]
     assert done.returncode == 0 and done.stdout.splitlines() == counts
     (tmp_path / "empty.json").touch()
     done = run("-I", "-S", copy, tmp_path / "empty.json")
     assert done.returncode == 1 and "REFUSED" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "name", ["0.1.0/certificates", "0.2.0/certificates", "0.2.0/outlook-certificates"]
+)
+def test_the_certificates_of_a_release_still_verify(name):
+    lines = (STORED / f"{name}.jsonl").read_text("utf-8").splitlines()
+    assert lines and all(map(verify, lines))
 
 
 def test_the_verify_command(tmp_path):

@@ -1,11 +1,7 @@
-"""The checker accepts true certificates, refuses false ones, and stands alone."""
+"""The checker accepts true certificates of verdicts, and refuses false ones."""
 
-import ast
 import copy
 import json
-import shutil
-import subprocess
-import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,7 +11,6 @@ import pytest
 
 import classify
 from classify import CertificateError, verify
-from classify.certificates import checker
 
 # One certificate of each kind of proof, as the format that brought it wrote it. Never regenerate
 # these files.
@@ -36,10 +31,6 @@ def game_of(record):
 def payoffs_of(record):
     game = game_of(record)
     return game.exact_payoffs if "payoffs" in record["game"] else oracle.normal_form(game)
-
-
-def run(*arguments):
-    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
 
 
 def test_stored_certificates_cover_every_kind_of_proof_and_still_verify():
@@ -186,35 +177,3 @@ def test_a_damaged_certificate_is_refused_or_still_true(name):
 def test_what_is_no_certificate_is_refused(text):
     with pytest.raises(CertificateError):
         verify(text)
-
-
-def test_the_checker_imports_only_the_standard_library_and_has_no_floats():
-    nodes = list(ast.walk(ast.parse(Path(checker.__file__).read_text())))
-    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    modules += [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
-    assert {module.split(".")[0] for module in modules} <= sys.stdlib_module_names
-    assert not any(isinstance(getattr(node, "value", None), float) for node in nodes)
-    assert not any(getattr(node, "id", None) == "float" for node in nodes)
-
-
-def test_a_copy_of_the_checker_runs_alone(tmp_path):
-    script, empty = shutil.copy(checker.__file__, tmp_path), tmp_path / "empty.json"
-    empty.touch()
-    assert run("-I", "-S", script, *STORED).stdout.split()[1::3] == ["11", "3"]
-    assert run("-I", "-S", script, empty).returncode == 1
-
-
-def test_the_verify_command(tmp_path):
-    good = RECORDS["lp"]
-    files = {
-        "laid-out.json": json.dumps(good, indent=2),
-        "mixed.jsonl": f"\n{json.dumps(good | {'rate': '999'})}\n{json.dumps(good)}\n",
-        "empty.jsonl": "",
-    }
-    for name, text in files.items():
-        (tmp_path / name).write_text(text, "utf-16", newline="\r\n")
-    done = run("-m", "classify", "verify", *STORED, tmp_path / "laid-out.json")
-    assert done.returncode == 0 and f"{len(RECORDS) + 1} valid, 0 invalid" in done.stdout
-    done = run("-m", "classify", "verify", *(tmp_path / name for name in [*files, "absent"]))
-    assert done.returncode == 1 and "2 valid, 3 invalid" in done.stdout
-    assert "mixed.jsonl:2: INVALID: the rate is more" in done.stdout
