@@ -132,14 +132,14 @@ def _centres(system: System, loop: Floats, derivatives: Floats, places: int) -> 
             precise = precise + as_decimals(correction)
             if np.abs(correction).max() < 10.0 ** (6 - places):
                 break
-        return [[f"{each:.{places}f}" for each in centre] for centre in precise]
+        return [[f"{each:z.{places}f}" for each in centre] for centre in precise]
 
 
 def _nodes(centres: list[list[str]], matrices: Floats, stretch: float) -> list[dict[str, Any]]:
     """Rounding the matrices changes DᵀQ′D − Q by less than 0.1."""
     places = math.ceil(math.log10(10 * len(centres[0]) * stretch**2))
     return [
-        {"centre": centre, "matrix": [[f"{each:.{places}f}" for each in row] for row in matrix]}
+        {"centre": centre, "matrix": [[f"{each:z.{places}f}" for each in row] for row in matrix]}
         for centre, matrix in zip(centres, ((matrices + matrices.mT) / 2).tolist(), strict=True)
     ]
 

@@ -94,7 +94,9 @@ def test_positive_definiteness_agrees_with_exact_minors(entries, radius):
     found = is_positive_definite(
         [[Interval(x * UNIT, radius) for x in row] for row in symmetric(*entries)]
     )
-    corners = itertools.product(*([x - fmpq(radius, UNIT), x + fmpq(radius, UNIT)] for x in entries))
+    corners = itertools.product(
+        *([x - fmpq(radius, UNIT), x + fmpq(radius, UNIT)] for x in entries)
+    )
     true = all(definite(symmetric(*corner)) for corner in corners)
     assert found == true or (true and radius > 1)
 
@@ -122,7 +124,9 @@ def exact_step(game, rule, steps, loss, supports, state):
                 cell = tuple(played[i][j] for i, j in zip(players, choice, strict=True))
                 for axis, i in enumerate(players):
                     shares = [x[k][j] for k, j in zip(players, choice, strict=True) if k != i]
-                    total[i][choice[axis]] += decimal(steps[i] * exact[axis][cell]) * np.prod(shares)
+                    total[i][choice[axis]] += decimal(steps[i] * exact[axis][cell]) * np.prod(
+                        shares
+                    )
         return total[: len(p)]
 
     def moved(p, pulls):

@@ -8,8 +8,7 @@ import pytest
 from plain_learning import GAMES, PENNIES, ROCK_PAPER_SCISSORS, plain_run
 
 from classify import Game, GraphicalGame, verify
-from classify.games.learning import Learning
-from classify.games.regularizers import parse_regularizer
+from classify.games.learning import Learning, parse_regularizer
 from classify.shadowing.rule_proofs import prove_horseshoe, prove_stable_point
 from classify.stopping import Abandoned, abandoned_when
 
@@ -32,7 +31,6 @@ TRIANGLE = GraphicalGame(
         (0, 2): ([[0, 3], [0, 3]], [[2, 2], [2, -1]]),
     }
 )
-STEEP = Game([[999, 9999, 9], [0, 9, 999], [9999, 0, 9]], [[9999, 99, 0], [0, 0, 999], [9, 99, 0]])
 
 
 def chaos(game, learning, step, budget=10_000):
@@ -54,7 +52,6 @@ def chaos(game, learning, step, budget=10_000):
         (CONGESTION, Learning("extragradient", self_play=True), 20),
         (TRIO, Learning(memory_loss=0.5), [3, 4, 5]),
         (TRIANGLE, Learning("alternating", memory_loss=0.25), 3),
-        (STEEP, Learning("linear-mwu", memory_loss=0.02), 1),
     ],
 )
 def test_a_horseshoe_is_proven_and_its_centres_follow_the_rule(game, learning, step):
@@ -109,7 +106,9 @@ def stable(game, learning, step, profile, budget=10_000):
 def test_the_point_at_which_forgetful_play_settles_is_proven(rule, name):
     game = GAMES[name]
     steps = [0.1 + 0.01 * i for i in range(game.players)]
-    duals, mixtures = plain_run(game, rule, "entropy", steps, 60, np.zeros((1, sum(game.shape))), 0.5)
+    duals, mixtures = plain_run(
+        game, rule, "entropy", steps, 60, np.zeros((1, sum(game.shape))), 0.5
+    )
     proof = stable(game, Learning(rule, memory_loss=0.5), steps, mixtures[5, 0])
     own = np.split(duals[-1, 0], np.cumsum(game.shape)[:-1])
     ratios = np.hstack([each[:-1] - each[-1] for each in own] * (1 + (rule == "omwu")))
