@@ -145,7 +145,7 @@ def test_a_horseshoe_needs_two_closed_loops_that_part(name):
         ([[], b], "not empty"),
         ([a, b[1:] + b[:1]], "first nodes differ"),
         # Only the link from the last node to the first is broken.
-        ([a, b[: farthest + 1]], "too far"),
+        ([a, b[:farthest]], "too far"),
     ]:
         refused(record | {"proofs": [proof | {"loops": loops}]}, reason)
     assert verify(record | {"proofs": [proof | {"loops": [b, a + b]}]})
