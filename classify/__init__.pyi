@@ -35,6 +35,7 @@ from .measure.studies import Study as Study
 from .measure.studies import study as study
 from .outlook.outlooks import Outlook as Outlook
 from .outlook.prover import core as core
+from .plots.basins import plot_basins as plot_basins
 from .plots.figures import save_figure as save_figure
 from .plots.orbit_plots import plot_cloud as plot_cloud
 from .plots.orbit_plots import plot_orbit as plot_orbit

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from classify.errors import InputError, OptionError, whole_number
 from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
-from classify.forecasting.forecast_rows import forecast_stack
+from classify.forecasting.forecast_rows import forecast_rows
 from classify.games.game import Game, checked_stderr
 from classify.games.numbers import LARGEST, Exacts, Floats
 from classify.games.region import Delta
@@ -112,7 +112,7 @@ def _outlooks(
     if constant_sum:
         # The proofs for zero-sum games need the sum exactly, and rounding has broken it.
         drawn[:, -1] = -drawn[:, :-1].sum(axis=1)
-    found = forecast_stack(Stack(drawn), settings)
+    found = forecast_rows(Stack(drawn), settings)
     return found.columns["outlook"], found.errors
 
 
