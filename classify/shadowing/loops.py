@@ -1,6 +1,6 @@
 """Finding the loops of the shadowing theorem, for any smooth map. Nothing here is trusted.
 
-docs/certificates.md states the theorem, whose letters are used here. A map takes an array with a
+docs/chaos.md states the theorem, whose letters are used here. A map takes an array with a
 point in each row. It must work on floats, on complex numbers, which give its derivative, and on
 Decimals, which give the centres their last digits.
 """

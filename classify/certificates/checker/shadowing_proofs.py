@@ -1,4 +1,4 @@
-"""Checking a stable point or a horseshoe, by a shadowing theorem. docs/certificates.md proves it.
+"""Checking a stable point or a horseshoe, by a shadowing theorem. docs/chaos.md proves it.
 
 Let f be a smooth map of ℝᵈ. A *loop* is a cyclic list of *nodes*, each a centre c with a symmetric
 matrix Q. All loops have the same first node. For each node, let (c′, Q′) be the next, and let [D]
