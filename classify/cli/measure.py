@@ -11,8 +11,8 @@ from classify.cli.shared import Jobs, RegularizerNames, Scheduler, Seed
 from classify.errors import ClassifyError
 
 if TYPE_CHECKING:
+    from classify.measure.confidence import Estimate
     from classify.measure.ensembles import Point
-    from classify.measure.estimation import Estimate
 
 _MEANINGS = {
     "domination": "chaotic by matrix domination, the paper's Theorem 9",
@@ -147,7 +147,7 @@ def _estimate_lines(points: "Sequence[Point]", estimates: "Iterable[Estimate]") 
     yield f"The fraction of random games in each family{shared}:\n"
     yield f"{heading}{'fraction':11}  {'95% interval':22}  method"
     for start, found in zip(starts, estimates, strict=True):
-        headline, bounds = found._texts()
+        headline, bounds = found.texts()
         yield f"{start}{headline:11}  {bounds:22}  {found.method}{' (collapsed)' * found.collapsed}"
         if found.note:
             typer.echo(f"warning: {found.shape} {found.family}: {found.note}", err=True)

@@ -86,11 +86,8 @@ def _record_orbits(work: System, plan: _Plan, span: tuple[int, int, int], trace:
     width = 1 if plan.across_lanes else WIDTH
     for g in range(len(states)):
         state, floats, row = numbers(states)[g], plan.state_floats[g], first_row
-        stretches, shares, sums = (
-            numbers(plan.stretches)[g],
-            numbers(plan.shares)[g],
-            plan.share_floats[g],
-        )
+        stretches, shares = numbers(plan.stretches)[g], numbers(plan.shares)[g]
+        sums = plan.share_floats[g]
         system = System(layout, power, payoffs[0], numbers(parameters)[g], state, numbers(scratch))
         places = range(g * width, min(g * width + width, len(exits)))
         for time in range(begin, end):
@@ -138,13 +135,14 @@ class Recorder:
 
     def __init__(
         self,
-        field: Field,
-        learning: Learning,
+        learner: "Learner",
         duals: Floats,
-        parameters: Floats,
-        tangent: bool,
-        single_precision: bool,
+        tangent: bool = False,
+        single_precision: bool = False,
     ) -> None:
+        field, learning, parameters = learner.field, learner.learning, learner.parameters
+        if single_precision:
+            field = replace(field, payoffs=field.payoffs.astype(np.float32).astype(np.float64))
         self._starts, size = duals.shape
         self._vectors = dimension(field.shape) * tangent
         tangents = helmert_basis(field.shape) if self._vectors else np.zeros((1, size))
@@ -154,7 +152,7 @@ class Recorder:
             rows = np.pad(tangents, ((0, -len(tangents) % WIDTH), (0, 0))).reshape(-1, WIDTH, size)
             duals = np.repeat(duals, WIDTH, axis=0)
             tangents = np.tile(rows.swapaxes(0, 1), (self._starts, 1, 1))
-        rule, count = RULES[learning.rule], tangents.shape[-2]
+        rule, count = learner.rule, tangents.shape[-2]
         states, rows = first_states(rule, duals, tangents), np.tile(parameters, (len(duals), 1))
         self._system = in_groups(field, learning, states, rows, None)
         self._kernel, self._time, self._size = kernel_for(_record_orbits, learning), 0, size
@@ -236,7 +234,7 @@ class Learner:
         return self._stack.field
 
     @cached_property
-    def _parameters(self) -> Floats:
+    def parameters(self) -> Floats:
         steps = np.array([self.steps[: len(self.shape)]])
         loss = np.array([self.learning.memory_loss])
         return step_parameters(self.rule, steps, self._stack.spreads, loss).ravel()
@@ -248,20 +246,11 @@ class Learner:
     def operations(self, tangent: bool) -> int:
         """About what one step from one start costs."""
         vectors = max(1, dimension(self.shape) * tangent)
-        return step_operations(self.field, self.rule, self._parameters[SUBSTEPS], vectors)
-
-    def recorder(
-        self, duals: Floats, *, tangent: bool = False, single_precision: bool = False
-    ) -> Recorder:
-        """Orbits from `duals`, shaped (starts, d), ready to be recorded."""
-        field = self.field
-        if single_precision:
-            field = replace(field, payoffs=field.payoffs.astype(np.float32).astype(np.float64))
-        return Recorder(field, self.learning, duals, self._parameters, tangent, single_precision)
+        return step_operations(self.field, self.rule, self.parameters[SUBSTEPS], vectors)
 
     def replay(self, dual: Floats, steps: int) -> Iterator[tuple[int, Floats]]:
         """One orbit's profiles at the times 0 to `steps`, in spans, each after its first time."""
-        recorder, length = self.recorder(dual[None]), max(16, _REPLAY_NUMBERS // len(dual))
+        recorder, length = Recorder(self, dual[None]), max(16, _REPLAY_NUMBERS // len(dual))
         for time in range(0, steps + 1, length):
             yield time, recorder.record(np.arange(time, min(time + length, steps + 1))).profiles[0]
 

@@ -169,7 +169,7 @@ def _runs(
         warn_of_mirrored_starts(learner.tables.stack, learning, np.array([learner.steps]), first)
     duals = duals_of(first, learner.power)
     times = np.append(np.arange(0, steps, min(every, steps)), steps)
-    trace = learner.recorder(duals, tangent=tangent).record(times, least_share=least_share(region))
+    trace = Recorder(learner, duals, tangent).record(times, least_share=least_share(region))
     for array in trace:
         array.flags.writeable = False
     return [
@@ -266,7 +266,7 @@ def twin_distance(run: Run, gap: float = 1e-9, seed: int = 0) -> Separation:
     True
     """
     require_run(run)
-    return _separation(run, run._learner.recorder(_neighbours(run, 1, gap, seed)))
+    return _separation(run, Recorder(run._learner, _neighbours(run, 1, gap, seed)))
 
 
 def precision_drift(run: Run) -> Separation:
@@ -291,14 +291,16 @@ def precision_drift(run: Run) -> Separation:
     require_run(run)
     # A barrier puts a tiny probability beyond the range of float32.
     start = np.maximum(run._start, np.finfo(np.float32).min / 2).astype(np.float32)
-    return _separation(run, run._learner.recorder(start[None].astype(float), single_precision=True))
+    return _separation(
+        run, Recorder(run._learner, start[None].astype(float), single_precision=True)
+    )
 
 
 def cloud_offsets(run: Run, times: Array, count: int, radius: float, seed: int) -> Floats:
     """Dual offsets from a run, (count, times, d), of orbits that start `radius` from it."""
     starts, learner = np.vstack([run._start, _neighbours(run, count, radius, seed)]), run._learner
     distinct, places = np.unique(times, return_inverse=True)
-    duals = learner.recorder(starts).record(distinct, with_duals=True).duals[:, places]
+    duals = Recorder(learner, starts).record(distinct, with_duals=True).duals[:, places]
     return learner.for_all_players(centred(duals[1:] - duals[0], learner.shape))
 
 
@@ -314,7 +316,7 @@ def _neighbours(run: Run, count: int, distance: float, seed: int) -> Floats:
 
 
 def _separation(run: Run, other: Recorder) -> Separation:
-    own = run._learner.recorder(run._start[None]).record(run.times, with_duals=True)
+    own = Recorder(run._learner, run._start[None]).record(run.times, with_duals=True)
     theirs = other.record(run.times, with_duals=True)
     dual = centred(theirs.duals[0] - own.duals[0], run._learner.shape)
     mixed = theirs.profiles[0] - own.profiles[0]

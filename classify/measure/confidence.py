@@ -1,27 +1,23 @@
-"""95% intervals for a fraction, and their text.
+"""Estimates of a fraction, their 95% intervals, and their text.
 
 An `Interval` holds natural logarithms, so that nothing underflows. Text is made from the base-10
 logarithms that estimates and tables hold.
 """
 
+import decimal
 import math
 from collections.abc import Mapping, Sequence
-from decimal import (
-    MAX_EMAX,
-    MIN_EMIN,
-    ROUND_CEILING,
-    ROUND_FLOOR,
-    ROUND_HALF_EVEN,
-    Context,
-    Decimal,
-)
+from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from classify.games.numbers import Floats
+from classify.display import html_card
+from classify.games.numbers import Floats, number_text
+from classify.measure.ensembles import OUTLOOK_FAMILIES
 from classify.measure.particles import Replicate
 from classify.measure.plain_sampling import add_tallies
 
@@ -157,25 +153,27 @@ def in_base_ten(interval: Interval) -> tuple[float | None, float, float]:
     return (value if value > -math.inf else None), low, high
 
 
-def power_text(log10: float, rounding: str = ROUND_HALF_EVEN) -> str:
+def power_text(log10: float, rounding: str = decimal.ROUND_HALF_EVEN) -> str:
     """10**log10 to three digits, or to as many as tell it from 1."""
     if log10 in (-math.inf, 0):
         return "1" if log10 == 0 else "0"
     digits = 3 if log10 > 0 else max(3, 1 - math.floor(math.log10(-log10)))
     # The first rounding removes the logarithm's noise, which the second would turn into a digit.
-    value = Context(13, Emin=MIN_EMIN, Emax=MAX_EMAX).power(10, Decimal(log10))
-    value = Context(digits, rounding, MIN_EMIN, MAX_EMAX).plus(value)
+    value = decimal.Context(13, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX).power(
+        10, decimal.Decimal(log10)
+    )
+    value = decimal.Context(digits, rounding, decimal.MIN_EMIN, decimal.MAX_EMAX).plus(value)
     return f"{value:f}" if -3 <= value.adjusted() <= 2 else f"{value:.2e}".replace("e+", "e")
 
 
 def bounds_text(low: float, high: float) -> str:
-    return f"{power_text(low, ROUND_FLOOR)} to {power_text(high, ROUND_CEILING)}"
+    return f"{power_text(low, decimal.ROUND_FLOOR)} to {power_text(high, decimal.ROUND_CEILING)}"
 
 
 def headline_text(value: float | None, high: float, collapsed: bool) -> str:
     """The estimate, or where none can be trusted, its upper bound."""
     if value is None or math.isnan(value) or collapsed:
-        return f"< {power_text(high, ROUND_CEILING)}"
+        return f"< {power_text(high, decimal.ROUND_CEILING)}"
     return power_text(value)
 
 
@@ -186,3 +184,84 @@ def percent_texts(row: Mapping[Any, Any]) -> tuple[str, str]:
     if 0 < row["count"] < row["games"]:
         tenths = min(max(tenths, 1), 999)  # Only none prints as 0%, and only all as 100%.
     return f"{tenths / 10:g}%", f"{low:g} to {high:g}%"
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """What `estimate_measure` gives. `pandas.DataFrame` makes a table of a list of them."""
+
+    shape: str
+    family: str
+    rule: str
+    distribution: str
+    correlation: float
+    delta: Fraction | None
+    regularizer: str
+    fraction: float | None = field(init=False)
+    low: float = field(init=False)
+    high: float = field(init=False)
+    log10_fraction: float | None
+    log10_low: float
+    log10_high: float
+    log10_volume: float | None
+    relative_error: float | None
+    method: str
+    collapsed: bool
+    samples: int
+    hits: int
+    undecided: int
+    effort: float
+    seed: int
+    note: str | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        # These are fields, not properties, so that a DataFrame of estimates has them.
+        fraction = None if self.log10_fraction is None else _never_zero(self.log10_fraction)
+        object.__setattr__(self, "fraction", fraction)
+        object.__setattr__(self, "low", math.pow(10, self.log10_low))
+        object.__setattr__(self, "high", _never_zero(self.log10_high))
+        object.__setattr__(self, "note", self._note())
+
+    def _note(self) -> str | None:
+        """What a reader of the numbers should know, if anything."""
+        notes = []
+        if self.collapsed:
+            notes.append("the estimator collapsed, so trust only the bounds; more effort may help")
+        elif self.log10_fraction is None:
+            notes.append("no member was found, so there is only an upper bound")
+        if self.undecided:
+            word = "unproven" if self.family in OUTLOOK_FAMILIES else "undecided"
+            notes.append(
+                f"{word} games ({self.undecided:,} of {self.samples:,}) widen the interval"
+            )
+        return "; ".join(notes) or None
+
+    def _subject(self) -> str:
+        learners = self.rule + (f" with {self.regularizer}" * (self.regularizer != "entropy"))
+        correlation = f", correlation {self.correlation:.15g}" if self.correlation else ""
+        scope = "default step" if self.delta is None else f"delta {number_text(self.delta)}"
+        return (
+            f"Estimate of {self.family} for {learners} among {self.distribution} {self.shape} "
+            f"games{correlation}, {scope}"
+        )
+
+    def texts(self) -> tuple[str, str]:
+        """The fraction, or its upper bound, and the interval."""
+        headline = headline_text(self.log10_fraction, self.log10_high, self.collapsed)
+        return headline, bounds_text(self.log10_low, self.log10_high)
+
+    def __repr__(self) -> str:
+        headline, bounds = self.texts()
+        return (
+            f"<{self._subject()}: {headline} (95%: {bounds}), {self.method}, "
+            f"seed {self.seed}{f'; {self.note}' if self.note else ''}>"
+        )
+
+    def _repr_html_(self) -> str:
+        lines = dict(zip(("fraction", "95% interval"), self.texts(), strict=True))
+        how = {"method": self.method, "seed": self.seed, "effort": self.effort}
+        return html_card(self._subject(), lines | how, self.note)
+
+
+def _never_zero(log10: float) -> float:
+    return max(math.pow(10, log10), math.ulp(0))

@@ -100,7 +100,7 @@ def _level_cost(ensemble: Ensemble, score: Score) -> float:
     return 2 * _moves(shape) * (30 + score.cost(n, m)) + 30 * n * m
 
 
-def _width(count: int, delta: float, power: float, kind: int) -> float:
+def score_width(count: int, delta: float, power: float, kind: int) -> float:
     """A player's α = nδ for the score.
 
     FTRL's volume rate has the sign of MWU's at the weights xˢ, normalised. So δ becomes the least
@@ -120,7 +120,9 @@ def _pilot(ensemble: Ensemble, kind: int, effort: float, random: np.random.Gener
     # A larger δ gives a larger set, which still holds the family, and its norms keep their digits.
     delta = max(float(ensemble.region.delta), _LEAST_STEP**2 if kind == RADII else _LEAST_DELTA)
     power = float(ensemble.regularizer.power)
-    score = Score(kind, *(_width(count, delta, power, kind) for count in ensemble.sorted_shape))
+    score = Score(
+        kind, *(score_width(count, delta, power, kind) for count in ensemble.sorted_shape)
+    )
     goal = 1 / delta if kind == RADII else 1.0
     population, scores = _start(ensemble, score, _PILOT_PARTICLES, random)
     levels: list[_Level] = []

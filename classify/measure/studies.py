@@ -253,7 +253,7 @@ def write_study(tables: Tables, path: PathLike) -> Path:
             (folder / name).unlink(missing_ok=True)
     _write_text(markdown, report)
     title, body = markdown[2:].partition("\n")[0], MarkdownIt().enable("table").render(alone)
-    _write_text(render_page("study.html", title=title, body=Markup(body)), folder / "study.html")
+    _write_text(render_page("base.html", title=title, body=Markup(body)), folder / "study.html")
     return folder / "study.html"
 
 

@@ -55,6 +55,19 @@ def test_a_stored_record_has_todays_columns_and_may_be_replaced(tmp_path, name):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_what_the_reader_did_reaches_the_summary_and_the_record(tmp_path, suffix):
+    matches, output = tmp_path / "season.csv", tmp_path / f"run.{suffix}"
+    matches.write_text("home,away,result\nAnn,Bo,H\nBo,Cy,D\nCy,Ann,A\nBo,Ann,H\nDi,Ann,H\n")
+    options = "--as matches --columns home,away,result --scores H=1,D=0.5,A=0 --unmet drop"
+    for _ in range(2):  # The second run replaces the first.
+        with pytest.warns(classify.ClassifyWarning, match="Di"):
+            printed = simulate(matches, *options.split(), "--steps=3", "-o", output).stdout
+    assert "(3x3)" in printed
+    for text in printed, read(output)["notes"][0]:
+        assert "Di" in text and "estimates" in text
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 def test_the_record_keeps_every_digit(tmp_path, suffix):
     path, output = DATA / "congestion.json", tmp_path / f"run.{suffix}"
     options = {"rule": "omwu", "regularizer": "tsallis", "steps": 25, "every": 10, "seed": 4}

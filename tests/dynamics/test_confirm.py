@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from plain_learning import GAMES
 
 import classify
@@ -46,6 +49,17 @@ def test_two_hundred_certified_games(certified):
     assert min(verdicts[each] for each in (*OPPOSITE, Verdict.INDEFINITE)) >= 30
     statuses = Counter(confirm(result, seed).status for seed, result in enumerate(certified))
     assert statuses["contradicted"] == 0 and statuses["confirmed"] >= 190
+
+
+@given(
+    st.sampled_from(SHAPES[:5]).flatmap(
+        lambda shape: arrays(int, (2, *shape), elements=st.integers(-2, 2))
+    ),
+    st.sampled_from(REGULARIZERS[:3]),
+)
+def test_no_verdict_on_a_small_game_with_ties_is_contradicted(payoffs, regularizer):
+    result = certify(Game(*payoffs), regularizer=regularizer, budget=20)
+    assert confirm(result).status != "contradicted"
 
 
 def test_every_flipped_verdict_is_contradicted(certified):

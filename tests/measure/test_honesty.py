@@ -3,9 +3,13 @@
 import math
 import pickle
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 from typer.testing import CliRunner
 
 from classify import ClassifyWarning, OptionError, estimate_measure
@@ -13,6 +17,7 @@ from classify.cli.main import app
 from classify.measure.confidence import (
     Interval,
     add_intervals,
+    binomial_interval,
     bounds_text,
     power_text,
     share_interval,
@@ -182,6 +187,20 @@ def test_a_share_of_an_unknown_whole_is_unknown():
     assert share_interval(sound, unseen) is None
     assert share_interval(sound, sound._replace(collapsed=True)) is None
     assert np.exp(share_interval(unseen, sound)[:3]) == pytest.approx([0, 0, 1e-3])
+
+
+@given(st.floats(-2000, -1e-9))
+def test_printed_bounds_hold_the_value_closely(log10):
+    low, high = (float(Decimal(each).log10()) for each in bounds_text(log10, log10).split(" to "))
+    assert log10 - 0.005 < low <= log10 + 1e-12 and log10 - 1e-12 <= high < min(log10 + 0.005, 0)
+
+
+@given(st.integers(1, 10**6), st.floats(0, 1), st.floats(0, 1))
+def test_a_binomial_interval_is_scipys_for_the_sure_and_the_possible_hits(size, first, second):
+    hits, possible = sorted(round(size * share) for share in (first, second))
+    low, high = np.exp(binomial_interval(hits, possible, size)[1:3])
+    assert low == pytest.approx(stats.binomtest(hits, size).proportion_ci().low, abs=1e-9)
+    assert high == pytest.approx(stats.binomtest(possible, size).proportion_ci().high, abs=1e-9)
 
 
 def test_printed_bounds_round_outwards_and_never_to_one():

@@ -11,7 +11,7 @@ import classify
 from classify import InputError, OptionError, estimate_measure
 from classify.measure.ensembles import Distribution
 from classify.measure.moves import CORNERS, MIDPOINTS
-from classify.measure.splitting import _width
+from classify.measure.splitting import score_width
 
 
 def estimate(*arguments, effort=0.01, **options):
@@ -201,7 +201,7 @@ def test_splitting_agrees_with_plain_sampling_under_the_log_barrier():
 @pytest.mark.parametrize("count", [2, 3, 7])
 @pytest.mark.parametrize("kind", [CORNERS, MIDPOINTS])
 def test_splitting_under_ftrl_looks_only_at_points_of_the_region(kind, count, power):
-    width = _width(count, 0.04, power, kind)
+    width = score_width(count, 0.04, power, kind)
     corners = width / count + (1 - width) * np.eye(count)
     weights = (corners + corners[:, None]).reshape(-1, count) / 2 if kind == MIDPOINTS else corners
     if power == 0:
