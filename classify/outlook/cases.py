@@ -61,16 +61,18 @@ class Case:
 class Cases:
     """Games of one shape, (count, players, n1, ..., nN), whose floats stand for their payoffs.
 
+    Those marked `whole` have been scaled to whole numbers, and their step sizes the other way.
     `surviving` is (count, d), with the players' strategies side by side. `step_sizes` is
     (count, players), and `memory_loss` is (count,).
     """
 
-    payoffs: Floats
     learning: Learning
+    budget: int
+    payoffs: Floats
+    whole: Flags
     surviving: Flags
     step_sizes: Floats
     memory_loss: Floats
-    budget: int
 
     def __len__(self) -> int:
         return len(self.payoffs)
@@ -79,8 +81,8 @@ class Cases:
         """The games at these rising indices."""
         if len(chosen) == len(self):
             return self
-        arrays = ("payoffs", "surviving", "step_sizes", "memory_loss")
-        return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
+        arrays = ("payoffs", "whole", "surviving", "step_sizes", "memory_loss")
+        return replace(self, **{name: getattr(self, name).take(chosen, 0) for name in arrays})
 
 
 class Method(NamedTuple):
@@ -174,37 +176,33 @@ def by_player(surviving: Flags, shape: tuple[int, ...]) -> list[Flags]:
 def cores_by_shape(payoffs: Floats, surviving: Flags) -> Iterator[tuple[Array, Floats]]:
     """For each shape that a core has: the indices of those games, and their cores' payoffs."""
     players, shape = payoffs.shape[1], payoffs.shape[2:]
-    own_flags = by_player(surviving, shape)
-    counts = [part.sum(axis=1) for part in own_flags]
-    keys = np.ravel_multi_index([count - 1 for count in counts], shape)
+    flags = by_player(surviving, shape)
+    keys = np.ravel_multi_index([own @ np.ones(len(own.T), int) - 1 for own in flags], shape)
     for key in np.unique(keys):
         group = np.flatnonzero(keys == key)
-        cores = payoffs[group]
-        for player, part in enumerate(own_flags):
-            kept = np.nonzero(part[group])[1].reshape(len(group), -1)
-            other_axes = [axis for axis in range(1, players + 2) if axis != player + 2]
-            cores = np.take_along_axis(cores, np.expand_dims(kept, other_axes), player + 2)
-        yield group, cores
+        # Places in the flat stack. NumPy is far quicker with the games on the last axis.
+        places = group * players + np.arange(players)[:, None]
+        for count, own in zip(shape, flags, strict=True):
+            kept = np.flatnonzero(own.take(group, 0)).reshape(len(group), -1) % count
+            places = places[..., None, :] * count + kept.T.copy()
+        yield group, payoffs.take(np.moveaxis(places, -1, 0))
 
 
-def in_whole_numbers(payoffs: Floats) -> tuple[Floats, Flags]:
-    """The games, those of short decimals scaled to whole numbers, and which those are.
+def in_whole_numbers(payoffs: Floats) -> tuple[Floats, Flags, Floats]:
+    """The games, those of short decimals scaled to whole numbers; which those are; and by what.
 
     Floats add and multiply small whole numbers without error, so they can prove a tie there.
     """
-    flat = payoffs.reshape(len(payoffs), -1)
-    scaled, whole = flat.copy(), np.zeros(len(flat), np.bool_)
-    for places in range(_MOST_PLACES + 1):
-        # A long float shows itself in the first payoff, which spares a look at the others.
-        tried = np.flatnonzero(
-            ~whole & (np.rint(flat[:, 0] * 10**places) / 10**places == flat[:, 0])
-        )
-        if len(tried):
-            rounded = np.rint(flat[tried] * 10**places)
-            same = (rounded / 10**places == flat[tried]) & (abs(rounded) < _LARGEST_WHOLE)
-            fits = same.all(axis=1)
-            scaled[tried[fits]], whole[tried[fits]] = rounded[fits], True
-    return scaled.reshape(payoffs.shape), whole
+    flat = payoffs.reshape(len(payoffs), math.prod(payoffs.shape[1:]))
+    scaled, whole, factors = flat.copy(), np.zeros(len(flat), np.bool_), np.ones(len(flat))
+    # A long float mostly shows itself in the first payoffs, which spares a look at the others.
+    leading = flat[:, :2].T.copy()
+    for factor in (10**places for places in range(_MOST_PLACES + 1)):
+        tried = np.flatnonzero(~whole & (np.rint(leading * factor) / factor == leading).all(axis=0))
+        rounded = np.rint((games := flat.take(tried, 0)) * factor)
+        fits = ((rounded / factor == games) & (abs(rounded) < _LARGEST_WHOLE)).all(axis=1)
+        scaled[tried[fits]], whole[tried[fits]], factors[tried[fits]] = rounded[fits], True, factor
+    return scaled.reshape(payoffs.shape), whole, factors
 
 
 def neighbours_of(game: GraphicalGame) -> Neighbours:

@@ -28,7 +28,6 @@ from classify.outlook.cases import (
     Survivors,
     Work,
     allowance,
-    in_whole_numbers,
     neighbours_of,
     parts,
     written_weights,
@@ -66,6 +65,10 @@ def _in_floats(cases: Cases) -> Any:
     return np.where(cases.surviving.sum(axis=1) == cases.payoffs.shape[1], ELIMINATION, ABSENT)
 
 
+def _equilibria(case: Case, _: Proof) -> list[Any]:
+    return [[[1]] * case.game.players]
+
+
 BY_ELIMINATION = Method(
     ELIMINATION,
     CONVERGES,
@@ -78,7 +81,7 @@ BY_ELIMINATION = Method(
     any_players=True,
     any_regularizer=True,
     on_core=True,
-    equilibria=lambda case, _: [[[1]] * case.game.players],
+    equilibria=_equilibria,
 )
 
 
@@ -190,11 +193,10 @@ def _chain(gains: Exacts) -> Exacts | None:
     return weights
 
 
-def eliminate_in_floats(payoffs: Floats, budget: int) -> tuple[Flags, Any]:
+def eliminate_in_floats(payoffs: Floats, whole: Flags, budget: int) -> tuple[Flags, Any]:
     """Which strategies survive, (count, d), and for each game how the search ended."""
     count, players, *shape = payoffs.shape
-    scaled, whole = in_whole_numbers(payoffs)
-    flat, counts = read_only(scaled.reshape(count, players, -1)), np.array(shape, np.int64)
+    flat, counts = read_only(payoffs.reshape(count, players, -1)), np.array(shape, np.int64)
     surviving, ends = np.ones((count, sum(shape)), np.bool_), np.empty(count, np.int64)
     for part in parts(count, 4 * flat[0].size * max(shape)):
         eliminate = _eliminate_dominated.for_work(4 * flat[part].size * max(shape))

@@ -24,7 +24,6 @@ from classify.outlook.cases import (
     Method,
     Obstacle,
     cores_by_shape,
-    in_whole_numbers,
     parts,
     written_weights,
 )
@@ -131,7 +130,7 @@ def _in_floats(cases: Cases) -> Any:
     reasons = np.full(len(cases), WEAK_EQUILIBRIUM)
     mixed = np.flatnonzero(~has_pure_equilibrium(cases.payoffs))
     for group, cores in cores_by_shape(cases.payoffs[mixed], cases.surviving[mixed]):
-        reasons[mixed[group]] = _walk_in_floats(cores, cases.budget)
+        reasons[mixed[group]] = _walk_in_floats(cores, cases.whole[mixed[group]], cases.budget)
     return reasons
 
 
@@ -150,14 +149,13 @@ BY_NONDEGENERACY = Method(
 )
 
 
-def _walk_in_floats(cores: Floats, budget: int) -> Any:
+def _walk_in_floats(cores: Floats, whole: Flags, budget: int) -> Any:
     count, _, n, m = cores.shape
     most = most_vertices(n, m, budget)
     if most == 0 or n + m > _MOST_STRATEGIES:
         return TOO_CLOSE if most else OUT_OF_BUDGET
-    scaled, whole = in_whole_numbers(cores)
     reasons, work = np.full(count, NONDEGENERATE), math.isqrt(most) * n * m * (n + m) * 4
-    for matrices in (scaled[:, 0], scaled[:, 1].swapaxes(1, 2)):
+    for matrices in (cores[:, 0], cores[:, 1].swapaxes(1, 2)):
         passed, space = np.flatnonzero(reasons == NONDEGENERATE), vertex_space(*matrices.shape[1:])
         for games in (passed[part] for part in parts(len(passed), work)):
             walk = _walk_polytopes.for_work(len(games) * work)

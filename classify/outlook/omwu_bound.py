@@ -29,7 +29,7 @@ _LIMIT = Fraction(1, 4)
 
 
 def _in_floats(cases: Cases) -> Any:
-    zero_sum, not_zero_sum, _ = zero_sum_in_floats(cases.payoffs)
+    zero_sum, not_zero_sum, _ = zero_sum_in_floats(cases.payoffs, cases.whole)
     reasons, shape = np.where(not_zero_sum, NOT_ZERO_SUM, TOO_CLOSE), cases.payoffs.shape[2:]
     if row_pair_work(shape) > allowance(cases.budget):
         reasons[zero_sum] = OUT_OF_BUDGET

@@ -145,13 +145,13 @@ def _facing(payoffs: Floats, i: int, k: int) -> Floats:
     return np.moveaxis(payoffs[:, [i, k]], (i + 2, k + 2), (-2, -1))
 
 
-def _potential_in_floats(payoffs: Floats) -> tuple[Flags, Flags]:
+def _potential_in_floats(payoffs: Floats, whole: Flags) -> tuple[Flags, Flags]:
     """Which games certainly are weighted potential games, and which certainly are not."""
     sure, refuted = np.ones(len(payoffs), np.bool_), np.zeros(len(payoffs), np.bool_)
     for i, k in combinations(range(payoffs.shape[1]), 2):
         pair = _facing(payoffs, i, k)
         pair[:, 1] *= -1
-        proportional, unlike, equal = zero_sum_in_floats(pair)
+        proportional, unlike, equal = zero_sum_in_floats(pair, whole)
         # With more players the pairs' proportions must agree, which exact arithmetic checks.
         sure &= equal | (proportional & (payoffs.shape[1] == 2))
         refuted |= unlike & ~equal
@@ -162,13 +162,13 @@ def _in_floats(cases: Cases) -> Any:
     # A corner of the table refutes nearly every game, at a fraction of the cost.
     others = [slice(1)] * (cases.payoffs.shape[1] - 2)
     corner = cases.payoffs[(slice(None), slice(2), slice(2), slice(3), *others)]
-    refuted = _potential_in_floats(corner.reshape(corner.shape[:4]))[1]
+    refuted = _potential_in_floats(corner.reshape(corner.shape[:4]), cases.whole)[1]
     reasons, left = np.full(len(cases), ABSENT), np.flatnonzero(~refuted)
-    if len(left):
-        sure, refuted = _potential_in_floats(cases.only(left).payoffs)
+    if len(cases := cases.only(left)):
+        sure, refuted = _potential_in_floats(cases.payoffs, cases.whole)
         reasons[left[~refuted]] = TOO_CLOSE
         if sure.any():
-            reasons[left[sure]] = _compare_steps(cases.only(left[sure]))
+            reasons[left[sure]] = _compare_steps(cases.only(np.flatnonzero(sure)))
     return reasons
 
 
@@ -198,6 +198,10 @@ def _compare_steps(cases: Cases) -> Any:
     return np.select(answers, [TOO_CLOSE, POTENTIAL, LARGE_STEP], TOO_CLOSE)
 
 
+def _equilibria(case: Case, _: Proof) -> list[Any]:
+    return [] if case.memory_loss else strict_equilibria(case)
+
+
 BY_POTENTIAL = Method(
     POTENTIAL,
     CONVERGES,
@@ -212,7 +216,7 @@ BY_POTENTIAL = Method(
     ("mwu", *_ANY_STEP_RULES),
     any_players=True,
     step_limit=_step_limit,
-    equilibria=lambda case, _: [] if case.memory_loss else strict_equilibria(case),
+    equilibria=_equilibria,
 )
 
 

@@ -15,7 +15,16 @@ from classify.games.numbers import Array, Floats, shortest_decimal
 from classify.games.shapes import shape_text
 from classify.games.stack import Stack
 from classify.outlook import outlooks as words
-from classify.outlook.cases import Case, Cases, Flags, Method, Obstacle, by_player, cores_by_shape
+from classify.outlook.cases import (
+    Case,
+    Cases,
+    Flags,
+    Method,
+    Obstacle,
+    by_player,
+    cores_by_shape,
+    in_whole_numbers,
+)
 from classify.outlook.contraction import BY_CONTRACTION
 from classify.outlook.elimination import (
     BY_ELIMINATION,
@@ -66,17 +75,20 @@ class Outlooks:
         memory_loss: Floats,
         budget: int,
     ) -> None:
-        count = len(step_sizes)
+        count, self._steps = len(step_sizes), step_sizes
         self._shared = None if isinstance(source, np.ndarray) else source
-        payoffs, in_floats = _float_form(source)
-        self._shape = payoffs.shape[2:] if self._shared is None else self._shared.shape
-        self._payoffs = payoffs
+        self._payoffs, in_floats = _float_form(source)
+        self._shape = self._payoffs.shape[2:] if self._shared is None else self._shared.shape
+        with np.errstate(all="ignore"):
+            scaled, whole, factors = in_whole_numbers(self._payoffs)
+        surviving, complete = self._eliminate(scaled, whole, in_floats, budget)
         # A game that all the rows share is examined once, and then seen from every row.
-        found: tuple[Any, ...] = payoffs, in_floats, *self._eliminate(in_floats, budget)
-        payoffs, self._in_floats, self.surviving, self.core_is_complete = (
+        found: tuple[Any, ...] = scaled, whole, in_floats, surviving, complete
+        scaled, whole, self._in_floats, self.surviving, self.core_is_complete = (
             np.broadcast_to(each, (count, *each.shape[1:])) for each in found
         )
-        self._cases = Cases(payoffs, learning, self.surviving, step_sizes, memory_loss, budget)
+        steps = step_sizes / factors[:, None]
+        self._cases = Cases(learning, budget, scaled, whole, self.surviving, steps, memory_loss)
         self.outlook = np.full(count, words.UNPROVEN, np.int8)
         self.reason = np.full(count, words.SELF_PLAY, np.int8)
         self._covered = self._are_symmetric() if learning.self_play else np.True_
@@ -98,7 +110,7 @@ class Outlooks:
         if self._shared is not None:
             return np.full_like(verdicts, VERDICTS.index(self.result(0).core_verdict))
         settings = Settings(regularizer=cases.learning.regularizer, budget=cases.budget)
-        for group, cores in cores_by_shape(cases.payoffs, cases.surviving):
+        for group, cores in cores_by_shape(self._payoffs, self.surviving):
             # Unless two players have a choice the volume rate is 0, so one core speaks for all.
             alike = sum(count > 1 for count in cores.shape[2:]) < 2
             stack = Stack(cores[:1] if alike else cores)
@@ -122,17 +134,19 @@ class Outlooks:
             self._game(row),
             replace(cases.learning, memory_loss=float(cases.memory_loss[row])),
             tuple(tuple(np.flatnonzero(own).tolist()) for own in kept),
-            tuple(map(shortest_decimal, cases.step_sizes[row])),
+            tuple(map(shortest_decimal, self._steps[row])),
             shortest_decimal(cases.memory_loss[row]),
             cases.budget,
         )
 
-    def _eliminate(self, in_floats: Flags, budget: int) -> tuple[Flags, Flags]:
+    def _eliminate(
+        self, scaled: Floats, whole: Flags, in_floats: Flags, budget: int
+    ) -> tuple[Flags, Flags]:
         """The surviving strategies of each distinct game, and whether the budget sufficed."""
         surviving = np.zeros((len(in_floats), sum(self._shape)), np.bool_)
         ends = np.full(len(in_floats), UNSURE)
         if in_floats.any():
-            found = eliminate_in_floats(self._payoffs[in_floats], budget)
+            found = eliminate_in_floats(scaled[in_floats], whole[in_floats], budget)
             surviving[in_floats], ends[in_floats] = found
         complete = ends == COMPLETE
         for row in np.flatnonzero(ends == UNSURE).tolist():
@@ -219,7 +233,6 @@ def prove_outlooks(
     budget: int = DEFAULT_BUDGET,
     *,
     memory_loss: Floats | None = None,
-    core_verdicts: bool = True,
 ) -> Outlooks:
     """Prove where learning ends, once for each row of `step_sizes`, which is (count, players).
 

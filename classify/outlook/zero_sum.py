@@ -25,7 +25,6 @@ from classify.outlook.cases import (
     Work,
     allowance,
     cores_by_shape,
-    in_whole_numbers,
     parts,
     written_weights,
 )
@@ -69,15 +68,14 @@ def zero_sum_weight(first: Exacts, second: Exacts) -> Fraction:
     return weight
 
 
-def zero_sum_in_floats(payoffs: Floats) -> tuple[Flags, Flags, Flags]:
+def zero_sum_in_floats(payoffs: Floats, whole: Flags) -> tuple[Flags, Flags, Flags]:
     """Which games certainly are strategically zero-sum, certainly are not, and have A + B trivial.
 
     `payoffs` is (count, 2, ..., n, m). One t must serve for all the matrices of a game.
     """
-    scaled, whole = in_whole_numbers(payoffs)
     # NumPy is far quicker with the games on the last axis.
     games = len(payoffs)
-    lanes = np.ascontiguousarray(np.moveaxis(scaled, 0, -1))
+    lanes = np.ascontiguousarray(np.moveaxis(payoffs, 0, -1))
     first, second = lanes.reshape(2, -1, games)
     sizes = abs(first).max(axis=0), abs(second).max(axis=0)
     exact = whole & (np.maximum(*sizes) < _SMALL_WHOLE)
@@ -140,11 +138,16 @@ def _in_floats(cases: Cases) -> Any:
     reasons = np.full(len(cases), ABSENT)
     mixed = np.flatnonzero(~has_pure_equilibrium(cases.payoffs))
     for group, cores in cores_by_shape(cases.payoffs[mixed], cases.surviving[mixed]):
-        zero_sum, not_zero_sum, _ = zero_sum_in_floats(cores)
-        reasons[mixed[group]] = np.where(not_zero_sum, NOT_ZERO_SUM, TOO_CLOSE)
-        if zero_sum.any():
-            reasons[mixed[group[zero_sum]]] = _solve_in_floats(cores[zero_sum], cases.budget)
+        games, whole = mixed[group], cases.whole[mixed[group]]
+        sure, refuted, _ = zero_sum_in_floats(cores, whole)
+        reasons[games] = np.where(refuted, NOT_ZERO_SUM, TOO_CLOSE)
+        if sure.any():
+            reasons[games[sure]] = _solve_in_floats(cores[sure], whole[sure], cases.budget)
     return reasons
+
+
+def _equilibria(_: Case, proof: Proof) -> list[Any]:
+    return [proof["equilibrium"]]
 
 
 BY_REGULAR_EQUILIBRIUM = Method(
@@ -158,23 +161,22 @@ BY_REGULAR_EQUILIBRIUM = Method(
     ("mwu",),
     self_play=False,
     on_core=True,
-    equilibria=lambda _, proof: [proof["equilibrium"]],
+    equilibria=_equilibria,
 )
 
 
-def _solve_in_floats(cores: Floats, budget: int) -> Any:
+def _solve_in_floats(cores: Floats, whole: Flags, budget: int) -> Any:
     games, _, n, m = cores.shape
-    scaled, whole = in_whole_numbers(cores)
     # Dividing each player's payoffs by their largest second difference makes t = 1.
     with np.errstate(all="ignore"):
-        sizes = abs(anchored(scaled, 2, 3)).max(axis=(2, 3), keepdims=True)
-        first, second = (scaled / sizes).swapaxes(0, 1)
+        sizes = abs(anchored(cores, 2, 3)).max(axis=(2, 3), keepdims=True)
+        first, second = (cores / sizes).swapaxes(0, 1)
         matrices = first - (first[:, :1] + second[:, :1])
         matrices += 1 - matrices.min(axis=(1, 2), keepdims=True)
     reasons, work = np.empty(games, np.int64), 16 * n * m * min(n, m)
     spaces, most_pivots = (vertex_space(n, m), vertex_space(m, n)), allowance(budget) // (n * m)
     for part in parts(games, work):
-        a, b, z = map(read_only, (scaled[part, 0], scaled[part, 1].swapaxes(1, 2), matrices[part]))
+        a, b, z = map(read_only, (cores[part, 0], cores[part, 1].swapaxes(1, 2), matrices[part]))
         find = _find_regular_equilibria.for_work(len(a) * work)
         find(a, b, z, whole[part], most_pivots, spaces, reasons[part])
     return reasons

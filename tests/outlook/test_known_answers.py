@@ -1,6 +1,7 @@
 """Outlooks that theory gives, the edges of what the proofs cover, and the budget."""
 
 import math
+import pickle
 import warnings
 from fractions import Fraction
 
@@ -25,6 +26,7 @@ SHAPLEY = Game(np.eye(3), np.roll(np.eye(3), 1, axis=1))
 def prove(game, rule="mwu", step=0.1, budget=10_000, **options):
     steps = step if isinstance(step, list) else [step] * game.players
     found = prove_outlook(game, Learning(rule, **options), steps, budget)
+    assert pickle.loads(pickle.dumps(found)) == found
     assert found.certificate is None or verify(found.certificate, game)
     return found
 
