@@ -69,12 +69,6 @@ def array(file, side):
     np.save(file, RANDOM.integers(100, size=(2, side, side)))
 
 
-def matches(file, side):
-    file.write(b"first,second,score\n")
-    for row in RANDOM.integers(0, [30, 30, 2], (side, side, 3)):
-        file.writelines(b"bot%d,bot%d,%d\n" % tuple(match) for match in row.tolist())
-
-
 # What is read, its writer, the file's suffix, the larger side, and the arguments of `load`.
 CASES = [
     (".nfg of integers", nfg_integers, ".nfg", 3000, {}),
@@ -84,7 +78,6 @@ CASES = [
     ("grid of integers", integers, ".csv", 5000, {"kind": "zero-sum"}),
     (".npy of integers", array, ".npy", 5000, {}),
     ("Game(A, B) of integers", array, ".npy", 5000, {"in_memory": True}),
-    ("log of side² matches", matches, ".csv", 2000, {"kind": "matches"}),
 ]
 
 

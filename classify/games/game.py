@@ -52,13 +52,31 @@ class NamedGame:
 
 
 class Game(NamedGame):
-    """A game in normal form: one payoff tensor a player, with axes in player order.
+    """A game in normal form, with exact payoffs.
 
-    For two players, both matrices are indexed [row strategy, column strategy]. Entries may be
-    integers, floats, Fractions or text. `labels` names each player's strategies. Two DataFrames
-    are matched by their labels. `stderr` gives the standard errors of payoffs that are estimates:
-    one number, one table for all players, or one table a player.
+    Parameters
+    ----------
+    *payoffs : arrays, nested lists or DataFrames
+        One table per player, with one axis per player. For two players, both matrices are indexed
+        [row strategy, column strategy]. Entries may be integers, floats, Fractions or text, and a
+        float stands for the shortest decimal that prints it. DataFrames are matched by label.
+    name : str, optional
+        What results call the game.
+    labels : sequence of sequences of str, optional
+        The names of each player's strategies.
+    stderr : float or array, optional
+        The standard errors of payoffs that are estimates: one number, one table for all players,
+        or one table per player.
 
+    Attributes
+    ----------
+    shape : tuple of int
+        Each player's number of strategies.
+    notes : tuple of str
+        What was left out, assumed or filled in when the game was read.
+
+    Examples
+    --------
     >>> Game([[3, 0], [5, 1]], [[3, 5], [0, 1]], name="prisoner's dilemma").shape
     (2, 2)
     """
@@ -106,8 +124,17 @@ class Game(NamedGame):
     def zero_sum(
         cls, matrix: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game (A, −A), for an n × m matrix A.
+        """The game (A, −A).
 
+        Parameters
+        ----------
+        matrix : array, nested lists or DataFrame
+            The row player's payoffs A, of any shape.
+        name, labels
+            As for `Game`.
+
+        Examples
+        --------
         >>> Game.zero_sum([[1, -2, 0]]).payoffs[1].tolist()
         [[-1.0, 2.0, 0.0]]
         """
@@ -118,8 +145,17 @@ class Game(NamedGame):
     def symmetric(
         cls, matrix: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game (A, Aᵀ), for a square A. A DataFrame's columns are matched to its rows by label.
+        """The game (A, Aᵀ), in which both players have the same strategies.
 
+        Parameters
+        ----------
+        matrix : array, nested lists or DataFrame
+            The square table A. A DataFrame's columns are matched to its rows by label.
+        name, labels
+            As for `Game`.
+
+        Examples
+        --------
         >>> Game.symmetric([[3, 0], [5, 1]]).payoffs[1].tolist()
         [[3.0, 5.0], [0.0, 1.0]]
         """
@@ -130,8 +166,17 @@ class Game(NamedGame):
     def potential(
         cls, potential: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game in which every player receives the potential, which has an axis a player.
+        """The game in which every player receives the same payoff.
 
+        Parameters
+        ----------
+        potential : array, nested lists or DataFrame
+            That payoff, with one axis per player.
+        name, labels
+            As for `Game`.
+
+        Examples
+        --------
         >>> Game.potential(np.zeros((2, 3, 4))).players
         3
         """
@@ -143,10 +188,17 @@ class Game(NamedGame):
     def from_cells(
         cls, table: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game in a table whose cells hold one payoff a player, as textbooks print it.
+        """The game in a table whose cells hold one payoff per player, as textbooks print it.
 
-        `table` is shaped (n1, ..., nN, players), or is a DataFrame of pairs.
+        Parameters
+        ----------
+        table : array, nested lists or DataFrame of pairs
+            Shaped (n1, ..., nN, players).
+        name, labels
+            As for `Game`.
 
+        Examples
+        --------
         >>> Game.from_cells([[(3, 3), (0, 5)], [(5, 0), (1, 1)]]).payoffs[0].tolist()
         [[3.0, 0.0], [5.0, 1.0]]
         """
@@ -193,7 +245,9 @@ class Game(NamedGame):
         table = table.squared()
         if names := _checked_labels(labels, table.values.shape):
             table = Matrix(table.values, names[0], names[0])
-        return _warned(cls._of_meetings(rated_meetings(table), unmet, name, bool(table.rows)))
+        game = cls._of_meetings(rated_meetings(table), unmet, name, bool(table.rows))
+        game.labels = names if names and game.shape == table.values.shape else game.labels
+        return _warned(game)
 
     @classmethod
     def from_matches(
@@ -267,6 +321,8 @@ class Game(NamedGame):
     def integer_payoffs(self) -> tuple[Exacts, int]:
         """The payoffs as a read-only array of Python integers, and their common denominator.
 
+        Examples
+        --------
         >>> tops, denominator = Game([["1/2", 1]], [["1/3", 0]]).integer_payoffs()
         >>> tops.tolist(), denominator
         ([[[3, 6]], [[2, 0]]], 6)
@@ -282,6 +338,13 @@ class Game(NamedGame):
     def rounded(self, digits: int) -> "Game":
         """The game rounded to decimal places, which restores the ties that float error broke.
 
+        Parameters
+        ----------
+        digits : int
+            How many decimal places to keep.
+
+        Examples
+        --------
         >>> Game.zero_sum([[0.1 + 0.2, 0.3]]).rounded(9).payoffs[0].tolist()
         [[0.3, 0.3]]
         """

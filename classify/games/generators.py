@@ -119,11 +119,28 @@ def generate(
     low: int = 0,
     high: int = 9,
 ) -> Generated:
-    """A lazy data set of random games, drawn chunk by chunk when it is used.
+    """Seeded random games, which are drawn a block at a time when they are used.
 
-    `kind` is `uniform` (on [−1, 1]), `gaussian` (with `correlation` between the players'
-    payoffs), `integer` (`low` to `high` inclusive), `zero-sum`, `coordination` or `potential`.
+    Parameters
+    ----------
+    kind : str
+        `uniform` (on [−1, 1]), `gaussian`, `integer`, `zero-sum`, `coordination` or `potential`.
+    shape : str or sequence of int
+        Each player's number of strategies, as in `"5x5"` or `(2, 3, 2)`.
+    count, seed : int
+        Game i depends on the seed, and not on the count.
+    correlation : float
+        Between the players' payoffs, in `gaussian` games.
+    low, high : int
+        The least and the greatest payoff of `integer` games.
 
+    Returns
+    -------
+    sequence of Game
+        It can be indexed, iterated, or given to a batch. Its `payoffs()` gives one array.
+
+    Examples
+    --------
     >>> generate("gaussian", (5, 4), count=10**8)[123].shape
     (5, 4)
     """

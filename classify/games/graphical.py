@@ -17,10 +17,16 @@ _LONGEST_SHAPE = 12
 class GraphicalGame(NamedGame):
     """A game in which each player receives the sum of the payoffs on its edges.
 
-    `edges` maps players (i, k), counted from 0, to i's and k's matrices, both n_i × n_k. It may
-    also be a list of such pairs. Edges on the same two players are added. A player on no edge
-    has one strategy.
+    Parameters
+    ----------
+    edges : mapping, or iterable of pairs
+        Maps two players (i, k), counted from 0, to i's matrix and k's, both with i's strategies as
+        rows. Edges on the same two players are added. A player on no edge has one strategy.
+    name : str, optional
+        What results call the game.
 
+    Examples
+    --------
     >>> pennies = [[1, -1], [-1, 1]], [[-1, 1], [1, -1]]
     >>> GraphicalGame({(0, 1): pennies, (1, 2): pennies}).shape
     (2, 2, 2)

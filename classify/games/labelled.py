@@ -231,11 +231,11 @@ class Column:
         return Column(self.codes[lines], self.cells, floats)
 
     def tidied(self) -> "Column":
-        """The column with its cells trimmed, and each accent coded in one way."""
+        """The column with its cells trimmed, and each accent and blank coded in one way."""
         text = "".join(self.cells)
         if text.isascii() and text.isprintable() and " " not in text:
             return self
-        tidy = [unicodedata.normalize("NFC", cleaned(cell)) for cell in self.cells]
+        tidy = [unicodedata.normalize("NFC", cleaned(c).replace("\u00a0", " ")) for c in self.cells]
         if tidy == self.cells:
             return self
         merged = Column.of(tidy)

@@ -154,7 +154,7 @@ class _Tally:
         self._add(np.ravel_multi_index((*self._sides(lines), meanings, named), _SIZES))
 
     def _without(self, lines: Lines, unplayed: Array) -> Lines:
-        self.unplayed += np.count_nonzero(unplayed & ~lines[0].holds("") & ~lines[1].holds(""))
+        self.unplayed += int((unplayed & ~lines[0].holds("") & ~lines[1].holds("")).sum())
         return take(lines, ~unplayed) if unplayed.any() else lines
 
     def _played(self, lines: Lines) -> tuple[Lines, list[Floats]]:
@@ -315,11 +315,9 @@ def _number(cell: str) -> float:
         return math.nan
 
 
-def _plain(value: str) -> str:
-    """A result without what a spreadsheet varies, so that `+1.0` is `1`."""
-    return re.sub(r"^\+|(?<=\d)\.0+$", "", re.sub(r"(?<=\d),", ".", loosely(value))).replace(
-        "−", "-"
-    )
+def _plain(value: str) -> str | float:
+    """A result without what a spreadsheet varies, so that `+1,0` is `1`."""
+    return loosely(value) if math.isnan(number := _number(value.replace(",", "."))) else number
 
 
 @lru_cache(2**14)

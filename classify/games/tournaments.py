@@ -59,7 +59,8 @@ def added_up(
     keys = np.minimum(first, second) * len(names) + np.maximum(first, second)
     pairs, pair = np.unique(keys, return_inverse=True)
     totals, sums, squares = (
-        np.bincount(pair, counts * each, len(pairs)) for each in (1, leads, (leads / 2 / unit) ** 2)
+        np.bincount(pair, counts * each, len(pairs)).astype(np.float64)
+        for each in (1, leads, (leads / 2 / unit) ** 2)
     )
     if totals.max(initial=0) * unit > _MOST_MATCHES * 1000:
         raise InputError("a pair has too many matches to add up exactly")
@@ -70,7 +71,7 @@ def added_up(
 
 def is_count(values: Floats) -> Array:
     """Which values can count wins. A tie may have been counted as half of one."""
-    return (values >= 0) & (values < _MOST_MATCHES) & (np.rint(2 * values) == 2 * values)
+    return np.asarray((values >= 0) & (values < _MOST_MATCHES) & (values % 0.5 == 0))
 
 
 def _entries(table: Matrix, what: str) -> tuple[Names, Array, Floats, Array | None]:
@@ -186,7 +187,9 @@ def payoff_table(meetings: Meetings, unmet: str | None) -> tuple[Matrix, Floats 
     """The first player's payoffs, exactly, and their standard errors if the matches are counted."""
     names, notes = meetings.names, meetings.notes
     gaps = len(names) * (len(names) - 1) // 2 - len(meetings.first)
-    if gaps and (unmet is None or not len(meetings.first)):
+    if not len(meetings.first):
+        raise InputError("holds no result between two different players")
+    if gaps and unmet is None:
         raise _never_met(meetings, gaps)
     kept = _largest_group(meetings) if gaps and unmet == "drop" else np.arange(len(names))
     check_shape([len(kept)] * 2)
@@ -233,8 +236,6 @@ def _opponents(meetings: Meetings) -> Array:
 
 def _never_met(meetings: Meetings, gaps: int) -> InputError:
     names, opponents = meetings.names, _opponents(meetings)
-    if not opponents.any():
-        return InputError("holds no result between two different players")
     lonely, first, second = opponents.argmin(), meetings.first, meetings.second
     known = [[lonely], second[first == lonely], first[second == lonely]]
     stranger = np.setdiff1d(np.arange(len(names)), np.concatenate(known))[0]
@@ -301,7 +302,7 @@ def _fitted_leads(meetings: Meetings) -> Floats:
         likelihood = counts @ (shares * log_expit(gaps) + (1 - shares) * log_expit(-gaps))
         excess = counts * (expit(gaps) - shares)
         slope = np.bincount(first, excess, size) - np.bincount(second, excess, size) + pull
-        return ratings @ pull / 2 - likelihood, slope
+        return float(ratings @ pull / 2 - likelihood), slope
 
     ratings = minimize(misfit, np.zeros(size), jac=True, method="L-BFGS-B", tol=1e-13).x
     # Further digits would be the solver's noise.

@@ -156,8 +156,24 @@ def read_profile(shape: Sequence[int], profile: Any, what: str = "the profile") 
 
 
 def volume_rate(game: AnyGame, profile: Any, regularizer: str = "entropy") -> float:
-    """C at one profile, given as one mixture a player. Positive where MWU expands volume.
+    """The volume rate C at one profile. It is positive where MWU expands volume.
 
+    Parameters
+    ----------
+    game : Game or GraphicalGame
+        The game.
+    profile : sequence of sequences
+        One list of probabilities per player.
+    regularizer : str
+        As for `certify`.
+
+    Returns
+    -------
+    float
+        The C for which a step of size ε multiplies dual volume by 1 + Cε² + O(ε³).
+
+    Examples
+    --------
     >>> volume_rate(Game.zero_sum([[1, -1], [-1, 1]]), [[0.5, 0.5], [0.5, 0.5]])
     1.0
     """
@@ -173,8 +189,20 @@ def volume_rate(game: AnyGame, profile: Any, regularizer: str = "entropy") -> fl
 def local_game(game: AnyGame, profile: Any) -> GraphicalGame:
     """The local graphical game at a profile (Theorem 13), which has the same C there.
 
-    Edge (i, k) holds i's and k's payoffs averaged over the other players' mixtures.
+    Parameters
+    ----------
+    game : Game or GraphicalGame
+        The game.
+    profile : sequence of sequences
+        One list of probabilities per player.
 
+    Returns
+    -------
+    GraphicalGame
+        Edge (i, k) holds i's and k's payoffs, averaged over the other players' mixtures.
+
+    Examples
+    --------
     >>> game = Game.potential([[[1, 0], [0, 0]], [[0, 0], [0, 3]]])
     >>> local_game(game, [[0.5, 0.5]] * 3).edges[0, 1].payoffs[0].tolist()
     [[0.5, 0.0], [0.0, 1.5]]

@@ -15,12 +15,21 @@ _LONE = "say what it is with Game.zero_sum, Game.symmetric, Game.potential or Ga
 
 
 def as_game(obj: Any) -> AnyGame:
-    """The game that an object describes.
+    """Convert another library's game, or a pair of tables. Every analysis calls this for you.
 
-    It takes a Nashpy, QuantEcon, pygambit or OpenSpiel game; a pair (A, B) of arrays, lists or
-    DataFrames; or an array (players, n1, ..., nN). B's labels must be A's, in any order.
-    A table of tuples, as textbooks print it, goes to `Game.from_cells` instead.
+    Parameters
+    ----------
+    obj : object
+        A Nashpy, QuantEcon, pygambit or OpenSpiel game; a pair (A, B) of arrays, lists or
+        DataFrames; or an array (players, n1, ..., nN). B's labels must be A's, in any order. A
+        table of tuples, as textbooks print it, goes to `Game.from_cells` instead.
 
+    Returns
+    -------
+    Game or GraphicalGame
+
+    Examples
+    --------
     >>> as_game(([[3, 0, 1], [5, 1, 2]], [[3, 5, 0], [0, 1, 4]])).shape
     (2, 3)
     """

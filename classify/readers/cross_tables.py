@@ -29,7 +29,7 @@ from classify.games.labelled import (
 from classify.games.numbers import Array, Floats, exact, number_text, quoted, rounding_errors
 from classify.games.shapes import MAX_STRATEGIES, check_shape, shape_text
 from classify.readers.grid_labels import Body, same_labels
-from classify.readers.kinds import RESULT_TABLES, Request
+from classify.readers.kinds import Request
 from classify.readers.notation import choose_notation, is_number, is_payoff, is_word
 from classify.readers.text_tables import BLANK, MOST_TITLES, Row, Sheet, indent_of, mostly_payoffs
 
@@ -73,7 +73,9 @@ def check_holds_no_results(rows: list[Row], request: Request) -> None:
 
 def with_short_rows_kept(sheet: Sheet, request: Request) -> Sheet:
     """The sheet with a cross table's rows filled out, and marked so that none passes for a note."""
-    rows = sheet.rows
+    rows, form = sheet.rows, _RESULT_CELLS.get(request.kind)
+    if form:
+        rows = [_kept(row, 0) if any(map(form.fullmatch, row.cells[1:])) else row for row in rows]
     for index, header in enumerate(rows[:MOST_TITLES] if request.kind != "stacked" else []):
         for column in range(min(_MOST_MARGIN, len(header.cells))):
             if own := _rows_under(header, rows[index + 1 : _MOST_ROWS], column):
@@ -88,11 +90,7 @@ def with_short_rows_kept(sheet: Sheet, request: Request) -> Sheet:
                 return replace(sheet, rows=[kept.get(row.number, row) for row in rows])
         if mostly_payoffs(header):
             break
-    if request.kind not in RESULT_TABLES:
-        return sheet
-    form = _RESULT_CELLS[request.kind]
-    rows = [_kept(row, 0) if any(map(form.fullmatch, row.cells[1:])) else row for row in rows]
-    return _bare_square(replace(sheet, rows=rows), entry_test(request))
+    return _bare_square(replace(sheet, rows=rows), entry_test(request)) if form else sheet
 
 
 def _kept(row: Row, width: int) -> Row:
@@ -264,7 +262,7 @@ def result_matrix(body: Body, delimiter: str | None, request: Request) -> Matrix
 
 def rates_of_pairs(batches: Iterable[Lines], delimiter: str | None) -> Matrix:
     """The table of win rates, from lines that each give two sides and a rate."""
-    rates: dict[tuple[int, int], str] = {}
+    rates: dict[tuple[int, ...], str] = {}
     players: dict[str, tuple[int, str]] = {}
     for lines in batches:
         for line in range(len(lines[0])):
@@ -283,12 +281,14 @@ def rates_of_pairs(batches: Iterable[Lines], delimiter: str | None) -> Matrix:
 
 def _results(body: Body, delimiter: str | None, kind: str | None) -> Matrix:
     marks = set(filter(_NO_MATCH.fullmatch, set(body.cells)))
+    if kind == "win-counts":  # An empty cell is no wins, but an error such as #REF! is not.
+        marks = {mark for mark in marks if not mark.startswith("#")}
     empty = {*_diagonal(body), *(index for index, cell in enumerate(body.cells) if cell in marks)}
     filled = [index for index in range(len(body.cells)) if index not in empty]
     found = [_RESULT_CELLS[kind].fullmatch(body.cells[index]) for index in filled]
     if not any(found):
         return Matrix(_numbers(body, sorted(empty), delimiter, kind), body.rows, body.columns)
-    counts = np.full((len(body.cells), 3), np.nan)
+    counts: Floats = np.full((len(body.cells), 3), np.nan)
     for index, match in zip(filled, found, strict=True):
         if match is None:
             raise InputError(

@@ -219,6 +219,8 @@ def _find_labels(
     corner, top, side = cells[0][0], cells[0][1:], [row[0] for row in cells[1:]]
     # Among pairs, a lone number can only be a label.
     payoff = split_pair if is_clear_pair(cells[-1][-1]) else is_entry
+    if same_labels(top, side) and not any(map(payoff, top)):
+        return True, True
     if payoff(corner):
         _check_no_index(cells, square and len(top) == len(side))
         return False, False
@@ -278,7 +280,7 @@ def _check_no_index(cells: list[list[str]], square: bool) -> None:
             )
 
 
-def check_is_grid(rows: Sequence[Row], request: Request) -> None:
+def check_is_grid(rows: Sequence[Row], request: Request, is_entry: Callable[[str], object]) -> None:
     """Refuse a table of records, such as matches or profiles, whose columns were not named."""
     if not rows:
         return
@@ -291,7 +293,9 @@ def check_is_grid(rows: Sequence[Row], request: Request) -> None:
         return
     columns = list(zip_longest(*body, fillvalue=""))[: len(names)]
     if all(map(is_word, names[1:])) and not is_number(names[0]):
-        if _are_records(names, columns):
+        samples = (column[:_SAMPLE_LINES] for column in columns)
+        worded = [all(map(is_word, own)) and not any(map(is_entry, own)) for own in samples]
+        if _are_records(names, columns, worded):
             raise missing_columns(names, request)
         return
     sides = [(line[0], line[1]) for line in [names, *body]]
@@ -306,12 +310,13 @@ def check_is_grid(rows: Sequence[Row], request: Request) -> None:
         )
 
 
-def _are_records(names: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
+def _are_records(
+    names: Sequence[str], columns: Sequence[Sequence[str]], worded: list[bool]
+) -> bool:
     """Whether two columns draw on one list of players, or some go through strategy profiles."""
     values, count = [set(column) for column in columns], len(columns[0])
     if any(len(own & set(names)) == count for own in values):
         return False  # The rows are labelled as the columns are.
-    worded = [all(map(is_word, column[:_SAMPLE_LINES])) for column in columns]
     for i, k in combinations(range(len(columns)), 2):
         shared = len(values[i] & values[k])
         if worded[i] and worded[k] and shared and columns[i] != columns[k]:

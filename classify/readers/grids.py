@@ -49,7 +49,7 @@ def read_grid(sheet: Sheet, request: Request) -> Game | Matrix:
 
 def _grid(sheet: Sheet, request: Request) -> Game | Matrix:
     check_holds_no_results(sheet.rows, request)
-    check_is_grid(sheet.rows, request)
+    check_is_grid(sheet.rows, request, entry_test(request))
     sheet = with_short_rows_kept(_with_plain_twin_header(sheet), request)
     rows, indent = _without_margins(sheet)
     second = _second_table(rows)

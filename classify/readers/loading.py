@@ -17,6 +17,7 @@ from classify.games.graphical import AnyGame
 from classify.games.labelled import Matrix
 from classify.games.stack import Entry, Stack, Unreadable
 from classify.readers.arrays import games_in_array, read_npy, read_npz
+from classify.readers.cross_tables import entry_test
 from classify.readers.folders import search
 from classify.readers.grids import read_grid
 from classify.readers.json_games import read_json, read_json_lines
@@ -273,7 +274,7 @@ def _read_table(file: TextFile, request: Request) -> Iterable[Item]:
         return read_text_records(file, *header, request)
     text = file.read()
     game = None if file.path.suffix.lower() in (".csv", ".tsv") else read_lrsnash(text, request)
-    return [game or read_grid(split_table(text), request)]
+    return [game or read_grid(split_table(text, entry_test(request)), request)]
 
 
 def _read_pgn(file: TextFile, request: Request) -> Iterable[Item]:

@@ -59,9 +59,8 @@ def _items(
     elif layout.holds == "win-rates":
         yield rates_of_pairs(lines, delimiter)
     else:
-        lines = with_numbers(lines, layout, delimiter)
-        counted = layout.holds == "win-counts"
-        meetings = match_meetings(lines, layout.names, request.options.scores, counted)
+        numeric, counted = with_numbers(lines, layout, delimiter), layout.holds == "win-counts"
+        meetings = match_meetings(numeric, layout.names, request.options.scores, counted)
         yield Game._of_meetings(meetings, request.options.unmet, None)
 
 

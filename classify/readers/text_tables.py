@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, dropwhile, islice
@@ -162,8 +162,8 @@ def _rejoined(cells: list[str], delimiter: str) -> list[str]:
     return joined
 
 
-def split_table(text: str) -> Sheet:
-    """A text table's cells, parted by the delimiter that gives the most rows of payoffs."""
+def split_table(text: str, is_entry: Callable[[str], object]) -> Sheet:
+    """A text table's cells, parted by the delimiter that gives the most rows of entries."""
     lines = [f"{line}\n" for line in text.split("\n")]
     declared = _DECLARED.match(lines[0])
     for index, line in enumerate(lines):
@@ -174,7 +174,7 @@ def split_table(text: str) -> Sheet:
         delimiter = declared[1]
     else:
         sample = islice(filter(str.strip, lines), _SAMPLE_ROWS)
-        delimiter = _best_delimiter(list(sample))
+        delimiter = _best_delimiter(list(sample), is_entry)
     return Sheet(list(as_rows(split_lines(lines, delimiter))), delimiter)
 
 
@@ -184,7 +184,7 @@ def _has_cells(line: str) -> bool:
     return len(rest) > 1 and all(is_number(cleaned(cell)) for cell in rest)
 
 
-def _best_delimiter(lines: list[str]) -> str:
+def _best_delimiter(lines: list[str], is_entry: Callable[[str], object]) -> str:
     def merit(delimiter: str) -> tuple[int, int]:
         try:
             rows = [row.cells for row in as_rows(split_lines(lines, delimiter))]
@@ -193,8 +193,10 @@ def _best_delimiter(lines: list[str]) -> str:
         # Blanks part a title such as `Table 2` like a row, and it must not outvote tabs.
         body = dropwhile(_may_be_title, rows) if delimiter == BLANK else rows
         payoff_rows = sum(_is_payoff_row(cells[:_SAMPLE_CELLS]) for cells in body)
-        # Where no row is sound, this still picks the delimiter that gives an apt message.
-        return payoff_rows, 0 if payoff_rows else sum(len(cells) > 1 for cells in rows)
+        # Cells such as 14-6 count too. Failing all, the merit picks a delimiter for an apt message.
+        results = sum(any(is_entry(c) and not is_payoff(c) for c in cells[1:9]) for cells in rows)
+        sound = payoff_rows + results
+        return sound, 0 if sound else sum(len(cells) > 1 for cells in rows)
 
     return max(DELIMITERS, key=merit)
 

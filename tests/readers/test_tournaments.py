@@ -202,3 +202,30 @@ def test_frames_are_matched_by_label():
     assert Game.zero_sum(turned).labels == (("ash", "elm", "oak"), ("oak", "ash", "elm"))
     with pytest.raises(InputError, match="same labels"):
         Game(frame, frame.rename(columns={"oak": "yew"}))
+
+
+@pytest.mark.parametrize(
+    ("columns", "readable"),
+    [
+        (["X3.Oak", "Red.Ash", "Old.Elm"], True),
+        (["3_oak", "red_ash", "old_elm"], True),
+        (["Oak", "Ash", "Elm"], False),
+        (["3O", "RA", "OE"], False),
+    ],
+)
+def test_respelt_columns_in_another_order_are_never_taken_by_position(tmp_path, columns, readable):
+    table = CROSS_GAME.payoffs[0][:, [2, 0, 1]]
+    frame = pd.DataFrame(table, ["Red Ash", "Old Elm", "3 Oak"], columns)
+    path = saved(tmp_path, "g.csv", frame.to_csv())
+    if readable:
+        assert load(path, "symmetric") == [Game.symmetric(frame)] == [CROSS_GAME]
+        return
+    with pytest.raises(InputError, match="different places"):
+        load(path, "symmetric")
+    assert Game.symmetric(frame.iloc[:, [1, 2, 0]]) == CROSS_GAME
+
+
+def test_a_stack_of_win_rates_is_not_taken_for_payoffs(tmp_path):
+    np.save(tmp_path / "g.npy", [[[0, 0.6], [0.4, 0]]] * 3)
+    with pytest.raises(InputError, match="--as win-rates"):
+        load(tmp_path / "g.npy", "symmetric")

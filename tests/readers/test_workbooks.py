@@ -1,6 +1,7 @@
 """Workbooks. Those in `workbooks/` were saved by LibreOffice, unless they are named `script`."""
 
 import datetime
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -106,3 +107,34 @@ def test_repeated_cells_are_counted_before_they_are_expanded(tmp_path):
 def test_matches_in_a_workbook(tmp_path):
     path = workbook(tmp_path, Log=[["a", "b", "won by"], ["ash", "elm", "elm"]])
     assert load(path, "matches") == [Game.zero_sum([[0, -0.5], [0.5, 0]])]
+
+
+def test_an_encrypted_workbook_is_called_so(tmp_path):
+    # Excel wraps an encrypted workbook in the container of the older format.
+    content = (WORKBOOKS / "rates.xls").read_bytes()
+    stream, package = (name.encode("utf-16-le") for name in ("Workbook", "EncryptedPackage"))
+    wrapped = content.replace(stream.ljust(len(package), b"\0"), package)
+    with zipfile.ZipFile(tmp_path / "g.ods", "w") as archive:
+        archive.writestr("content.xml", b"\x8f\x01")
+        archive.writestr("META-INF/manifest.xml", "<manifest:encryption-data/>")
+    for path in (saved(tmp_path, "g.xlsx", wrapped), tmp_path / "g.ods"):
+        with pytest.raises(InputError, match="is encrypted"):
+            load(path)
+
+
+def test_inspection_leaves_the_warning_filters_of_other_threads_alone(monkeypatch):
+    load(WORKBOOKS / "formulas.xlsx")
+    with monkeypatch.context() as patch:
+        patch.delattr(warnings, "catch_warnings")
+        assert load(WORKBOOKS / "formulas.xlsx") == [Game.zero_sum(A)]
+
+
+def test_each_sheet_of_results_is_a_game_with_its_own_notes(tmp_path):
+    played = [["a", "b", "won by", "odds"], ["ash", "elm", "elm", "#N/A"]]
+    path = workbook(tmp_path, Spring=[*played, ["ash", "elm"]], Autumn=played)
+    with pytest.warns(match="no result"):
+        games = load(path, "matches", columns="a,b,won by")
+    assert [(game.name, len(game.notes)) for game in games] == [("Spring", 1), ("Autumn", 0)]
+    rates = [[None, "ash", "elm"], ["ash", None, 0.75], ["elm", 0.25]]
+    games = load(workbook(tmp_path, Spring=rates, Autumn=rates), "win-rates")
+    assert games == [Game.zero_sum([[0, 0.25], [-0.25, 0]])] * 2
