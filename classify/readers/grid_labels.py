@@ -291,16 +291,18 @@ def check_is_grid(rows: Sequence[Row], request: Request, is_entry: Callable[[str
     body = [row.cells for row in rows[rows.index(header) + 1 :] if len(row.cells) > 2]
     if not 2 < len(names) <= _MOST_FIELDS or len(body) < 2:
         return
+
+    def worded(column: Sequence[str]) -> bool:
+        return all(is_word(cell) and not is_entry(cell) for cell in column[:_SAMPLE_LINES])
+
     columns = list(zip_longest(*body, fillvalue=""))[: len(names)]
     if all(map(is_word, names[1:])) and not is_number(names[0]):
-        samples = (column[:_SAMPLE_LINES] for column in columns)
-        worded = [all(map(is_word, own)) and not any(map(is_entry, own)) for own in samples]
-        if _are_records(names, columns, worded):
+        if _are_records(names, columns, list(map(worded, columns))):
             raise missing_columns(names, request)
         return
     sides = [(line[0], line[1]) for line in [names, *body]]
     first, second = zip(*sides, strict=True)
-    matches = all(map(is_word, second)) and (first[0] in second[1:] or second[0] in first[1:])
+    matches = worded(second) and (first[0] in second[1:] or second[0] in first[1:])
     numbered = len(names) > 3 and request.matrix_expected and {*first, *second} <= set("0123456789")
     if matches or (numbered and _are_profiles([first, second], False)):
         raise InputError(
