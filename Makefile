@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+COMMAND := $(BIN)/chaos-classify
 # Compiling every module of every library would take most of the time, and few are ever imported.
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --prefer-binary
 # Those few are then compiled once, and not again in each of the many processes that tests start.
@@ -24,9 +25,13 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 
 demo: $(VENV)/.installed
 	mkdir -p build
-	$(BIN)/chaos-classify forecast data
-	$(BIN)/chaos-classify certify data --confirm 5
-	$(BIN)/chaos-classify simulate data/rock-paper-scissors.json --plot build/demo.png
+	$(COMMAND) certify data/rock-paper-scissors.json
+	$(COMMAND) certify data/lp-example.json --delta 0.3
+	$(COMMAND) generate gaussian --shape 4x4 --count 10000 -o build/random.npz
+	$(COMMAND) generate potential --shape 4x4 --count 1000 -o build/potential.npz
+	$(COMMAND) certify build/random.npz build/potential.npz --confirm 5 --report build/report.html
+	$(COMMAND) measure --shape 3x3
+	$(COMMAND) forecast data/stag-hunt.json --starts 1000 --plot build/stag-hunt.png
 
 # Work stealing starts the two workers far apart, so they do not compile the same kernels at once.
 test: $(VENV)/.installed-dev

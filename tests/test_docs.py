@@ -39,7 +39,8 @@ def run_console(block):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "data", tmp_path / "data")
+    for folder in ["data", "classify/certificates/checker"]:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text("utf-8"), {}
     for language, block in BLOCK.findall(text):
