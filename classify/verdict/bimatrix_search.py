@@ -13,7 +13,6 @@ centre as one more vertex, still cover the weights.
 import math
 from fractions import Fraction
 from functools import partial, reduce
-from itertools import combinations_with_replacement, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +43,7 @@ from classify.verdict.cells import (
     empty_tables,
     fill_face,
     ftrl_curve,
+    grid_on_face,
     largest_lift,
     lowest_on_face,
     prepare,
@@ -98,6 +98,8 @@ _AIM, _LAST_RESORT = 2.0**-5, 2.0**-20
 # Payment is tried at these higher shares too, unless the least coefficient is above the second.
 _HIGH_SHARES = (2.0**-1, 2.0**-3)
 _MOST_DEBTS = 2**20
+# Fewer games than this are interpreted sooner one by one.
+_LEAST_TOGETHER = 8
 # The column, after a halving's four, that says which half is being searched.
 _IN_SECOND_HALF = 4
 # Lifts are too coarse to follow the edge at smaller weights.
@@ -234,26 +236,40 @@ def _search_bimatrix_games(
         out.bounds[index] = bound - noise if status == PROVEN else 0.0
 
 
-def _root_bounds(stack: Floats, signs: Floats, root: Path) -> Floats:
-    """The kernel's bound for each game that needs neither payment nor halving, and otherwise 0.
+def _search_roots(stack: Floats, signs: Floats, root: Path, out: Searches) -> None:
+    """End the straight searches that end in the first cell without payment, as the kernel would.
 
     NumPy does this for all games at once, and so spares a batch of small games the compiling.
     """
     planes, terms = tables_across_games(*root.vertices)
     noise, _ = load_game(across_games(stack), signs, planes)
     prepare(planes, terms, root)
-    rows, columns = (combinations_with_replacement(range(n), 2) for n in root.vertices)
-    places = ((a, b, c, d) for (a, b), (c, d) in product(rows, columns))
-    least = reduce(smaller, (coefficient(planes, terms, root, place) for place in places))
-    lowest = reduce(smaller, planes[VALUES].flat)
+    rows, columns = (np.transpose(np.tril_indices(n)[::-1]) for n in root.vertices)
+    table = np.array(
+        [
+            [coefficient(planes, terms, root, (*ab, *cd)) for ab in rows.tolist()]
+            for cd in columns.tolist()
+        ]
+    )
+    lowest, least = reduce(smaller, planes[VALUES].flat), table.min(axis=(0, 1))
+    # The nine coefficients on the two edges that the least one names.
+    cd, ab = np.divmod(table.reshape(-1, len(stack)).argmin(axis=0), len(rows))
+    down, across = (
+        np.array([a * (a + 3) // 2, pair, b * (b + 3) // 2])
+        for pair, (a, b) in [(ab, rows[ab].T), (cd, columns[cd].T)]
+    )
+    face = table[across, down[:, None], np.arange(len(stack))]
+    refuted = (lowest > 2 * noise) & (grid_on_face(face).min(axis=(0, 1)) <= -2 * noise)
     least = smaller(least, lowest)
-    return np.where(least > larger(_HIGH_SHARES[1] * lowest, 2 * noise), least - noise, 0.0)
+    proven = least > larger(_HIGH_SHARES[1] * lowest, 2 * noise)
+    out.status[proven], out.status[refuted] = PROVEN, BOTH_SIGNS
+    out.bounds[proven] = (least - noise)[proven]
 
 
 def _empty_searches(count: int, strategies: int, cells: int = 1, debts: int = 1) -> Searches:
     return Searches(
-        np.full(count, PROVEN, np.int8),
-        np.empty(count),
+        np.full(count, EXHAUSTED, np.int8),
+        np.zeros(count),
         np.ones(count, np.int64),
         np.zeros(count, np.int64),
         np.empty((cells, 4), np.int64),
@@ -263,21 +279,19 @@ def _empty_searches(count: int, strategies: int, cells: int = 1, debts: int = 1)
 
 
 def _branch_and_bound(
-    stack: Floats, signs: Floats, root: Path, curve: Curve, allowed: int
+    stack: Floats, signs: Floats, root: Path, curve: Curve, allowed: int, cells: int
 ) -> Searches:
+    """Search as if `allowed` cells were to be had, but stop after `cells` of them."""
     count, _, n, m = stack.shape
-    stack, tables, ledger = read_only(stack), empty_tables(*root.vertices), empty_ledger(n, m)
-    # Most searches are short, and one short search is not worth compiling for.
-    for cells in sorted({min(allowed, 4), allowed}) if count == 1 else [allowed]:
-        room = (cells, min(cells * len(ledger.slots), _MOST_DEBTS)) if count == 1 else ()
-        out, face = _empty_searches(count, m, *room), np.empty((3, 3))
-        # About one cell a game, and perhaps one game that takes all that it may.
-        work = (10 * count + cells) * math.prod(pair_counts(root.vertices))
-        with cell_limit(cells) as limit:
-            run = _search_bimatrix_games.for_work(work)
-            run(stack, signs, allowed, limit, curve, root, tables, face, ledger, out)
-        if out.status[-1] != EXHAUSTED:
-            break
+    tables, ledger, face = empty_tables(*root.vertices), empty_ledger(n, m), np.empty((3, 3))
+    room = (cells, min(cells * len(ledger.slots), _MOST_DEBTS)) if count == 1 else ()
+    out = _empty_searches(count, m, *room)
+    # About one cell a game, and perhaps one game that takes all that it may.
+    run = _search_bimatrix_games.for_work(
+        (10 * count + cells) * math.prod(pair_counts(root.vertices))
+    )
+    with cell_limit(cells) as limit:
+        run(read_only(stack), signs, allowed, limit, curve, root, tables, face, ledger, out)
     return out
 
 
@@ -288,16 +302,20 @@ def search(
     count, _, n, m = stack.shape
     vertices = (n, m) if curve == STRAIGHT else (n + 1, m + 1)
     root = Path((n, m), vertices, floors, np.empty((MAX_DEPTH, _IN_SECOND_HALF + 1), np.int64), 0)
-    allowed = most_cells((n, m), budget)
-    root_work = 20 * math.prod(pair_counts(vertices)) * (1 + count // FLOATS_AN_OPERATION)
-    if count == 1 or _search_bimatrix_games.is_worth_compiling(root_work):
-        return _branch_and_bound(stack, signs, root, curve, allowed)
-    out = _empty_searches(count, m)
-    out.bounds[:] = _root_bounds(stack, signs, root)
-    if len(left := np.flatnonzero(out.bounds == 0)):
-        rest = _branch_and_bound(stack[left], signs[left], root, curve, allowed)
-        for column, part in zip(out[:4], rest[:4], strict=True):
-            column[left] = part
+    allowed, out = most_cells((n, m), budget), _empty_searches(count, m)
+    together = count >= _LEAST_TOGETHER and curve == STRAIGHT
+    root_work = 40 * math.prod(pair_counts(vertices)) * (1 + count // FLOATS_AN_OPERATION)
+    if _search_bimatrix_games.is_worth_compiling(root_work * together):
+        return _branch_and_bound(stack, signs, root, curve, allowed, allowed)
+    if together:
+        _search_roots(stack, signs, root, out)
+    # Most searches are short, and a few short searches are not worth compiling for.
+    for cells in sorted({min(each, allowed) for each in (4, 64, allowed)}):
+        if len(left := np.flatnonzero(out.status == EXHAUSTED)):
+            rest = _branch_and_bound(stack[left], signs[left], root, curve, allowed, cells)
+            for column, part in zip(out[:4], rest[:4], strict=True):
+                column[left] = part
+            out = out._replace(tree=rest.tree, debts=rest.debts, point=rest.point)
     return out
 
 

@@ -316,7 +316,7 @@ def fill_face(planes: Floats, pair_terms: Floats, path: Path, place: Array, face
 
 
 @helper
-def _on_edge(start: float, middle: float, end: float, share: float) -> float:
+def _on_edge(start: Any, middle: Any, end: Any, share: Any) -> Any:
     """The quadratic with these coefficients, at this share of the way along."""
     return (1 - share) * ((1 - share) * start + 2 * share * middle) + share * share * end
 
@@ -336,6 +336,14 @@ def lowest_on_face(face: Floats) -> tuple[float, float, float]:
             if value < best[0]:
                 best = value, s, t
     return best
+
+
+def grid_on_face(face: Floats) -> Floats:
+    """All the values that `lowest_on_face` compares, for a stack of faces along a last axis."""
+    shares = np.arange(_GRID + 1)[:, None, None] / _GRID
+    along = _on_edge(face[0], face[1], face[2], shares)
+    values: Floats = _on_edge(along[:, 0], along[:, 1], along[:, 2], shares)
+    return values
 
 
 @helper

@@ -432,11 +432,6 @@ def domination_columns(case: ExactCase) -> dict[str, Any]:
     return {"domination": rule, "theta": float(theta), "fragile": False}
 
 
-class PaperTests:
-    def __init__(self, game: Any, problem: Any) -> None:
-        self.outcomes = _outcomes(ExactCase(game, problem))
-
-
 METHOD = Method(
     (DOMINATION,),
     applies=lambda problem: problem.is_bimatrix,

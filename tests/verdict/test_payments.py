@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 import classify
 from classify import CertificateError, Game, certify, verify
-from classify.certificates import checker
+from classify.certificates.checker import coefficient_proofs
 from classify.verdict import bimatrix_search, cells
 
 
@@ -64,10 +64,10 @@ def test_coefficients_in_floats_and_in_the_checker_match_the_definition(shape, o
     streamed = dict(zip(map(tuple, places[:count].tolist()), values, strict=False))
 
     integers, denominator = Game(*floats).integer_payoffs()
-    simplices = [checker.Simplex(n, floor, with_centre, own) for n, floor, own in sides]
+    simplices = [coefficient_proofs.Simplex(n, floor, with_centre, own) for n, floor, own in sides]
     unit = 4 * (denominator * simplices[0].unit * simplices[1].unit) ** 2
     first, second = oracle.exact(floats)
-    for (a, b, d), line in checker._coefficient_lines(*integers.tolist(), *simplices):
+    for (a, b, d), line in coefficient_proofs.coefficient_lines(*integers.tolist(), *simplices):
         for c, whole in enumerate(line):
             true = -(polar_form(xs[a], xs[b]) @ first @ polar_form(ys[c], ys[d]) @ second.T).trace()
             assert Fraction(whole, unit) == true

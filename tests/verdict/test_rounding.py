@@ -10,8 +10,9 @@ import pytest
 from samples import correlated
 
 from classify import Game, certify, verify
-from classify.certificates import checker
 from classify.certificates.certificate import game_record
+from classify.certificates.checker import coefficient_proofs
+from classify.certificates.checker.reading import read_game
 from classify.compiled.kernel import read_only
 from classify.games.numbers import as_integers, float_below, shortest_decimal
 from classify.games.region import Region, uniform_profile
@@ -58,7 +59,7 @@ def test_stored_coefficients_agree_in_floats_in_fractions_and_in_the_checker(sha
     exact = exact_coefficients(integers, region) / denominator**2
     (floats,), (noise,) = float_coefficients(game.payoffs[None], region)
     assert max(abs(Fraction(x) - y) for x, y in zip(floats, exact, strict=True)) < noise / 4
-    wholes, unit = checker._root_coefficients(checker.read_game(game_record(game)), region.delta)
+    wholes, unit = coefficient_proofs.root_coefficients(read_game(game_record(game)), region.delta)
     assert [Fraction(whole, unit) for whole in wholes] == list(exact)
     # The coefficients are C's: with the right weights they average to its value at the centre.
     weights = reduce(
