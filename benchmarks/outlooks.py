@@ -1,20 +1,23 @@
-"""The speed of outlooks alone, against Nashpy's support enumeration in the same run.
+"""The speed of outlooks in a batch, against Nashpy's support enumeration and release 0.2.0.
 
-Both sides use all cores. Nashpy is needed only here: `pip install nashpy`.
+Every figure is processor time on one core, and includes the core's verdict. This needs the clone,
+and Nashpy: `pip install nashpy`.
 """
 
+import json
 import os
+import subprocess
+import sys
+import tempfile
+import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 
-import nashpy
 import numpy as np
-from baselines import seconds
+from first_run import RELEASE, ROOT
 
 import classify
 
-TARGET = 2000
-NASHPY_GAMES_A_CORE = 12
+NASHPY_TARGET, RELEASE_TARGET = 2000, 1.2
 
 
 def gaussian(count, n):
@@ -30,44 +33,65 @@ def small_integers(count, n):
     return np.random.default_rng(0).integers(0, 4, (count, 2, n, n))
 
 
-def enumerate_supports(payoffs):
+def potential(count, n):
+    whole = np.random.default_rng(0).integers(-999, 1000, (count, 3, n, n))
+    return np.stack([whole[:, 0] + whole[:, 1, :1], whole[:, 0] + whole[:, 2, :, :1]], 1) / 100
+
+
+BATCHES = [
+    (gaussian, 20_000, 5),
+    (gaussian, 100_000, 2),
+    (small_integers, 20_000, 5),
+    (potential, 20_000, 5),
+    (zero_sum, 20_000, 5),
+    (gaussian, 400, 10),
+    (zero_sum, 500, 20),
+    (gaussian, 50, 50),
+]
+
+
+def seconds_a_game(action, games):
+    """The least of a few calls, the first of which may compile."""
+    times = []
+    for _ in range(4):
+        start = time.process_time()
+        action(games)
+        times.append(time.process_time() - start)
+    return min(times) / len(games)
+
+
+def enumerate_supports(games):
+    import nashpy
+
     with warnings.catch_warnings(action="ignore"):
-        return len(list(nashpy.Game(*payoffs).support_enumeration()))
+        return [list(nashpy.Game(*payoffs).support_enumeration()) for payoffs in games]
 
 
-def nashpy_seconds_a_game():
-    cores = os.cpu_count()
-    games = gaussian(NASHPY_GAMES_A_CORE * cores, 5)
-    with ProcessPoolExecutor(cores) as pool:
-        return seconds(lambda: list(pool.map(enumerate_supports, games)), 2) / len(games)
+def time_batches():
+    def outlooks(games):
+        return classify.forecast_many(games, starts=0, jobs=1)
+
+    return [seconds_a_game(outlooks, family(count, n)) for family, count, n in BATCHES]
 
 
-def outlooks(games):
-    """The seconds for a game, core verdict included, and the share left unproven."""
-    table = classify.forecast_many(games, starts=0)
-    took = seconds(lambda: classify.forecast_many(games, starts=0))
-    return took / len(games), (table["outlook"] == "unproven").mean()
+def time_release():
+    archive = subprocess.check_output(["git", "archive", RELEASE, "classify"], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        command = [sys.executable, "-c", "import outlooks; print(outlooks.time_batches())"]
+        places = os.environ | {"PYTHONPATH": str(ROOT / "benchmarks")}
+        return json.loads(subprocess.check_output(command, cwd=folder, env=places))
 
 
 def main():
-    baseline = nashpy_seconds_a_game()
-    ours, _ = outlooks(gaussian(50_000, 5))
-    ratio = baseline / ours
-    print(f"Gaussian 5×5: {1e3 * ours:.3g} ms a game, Nashpy {1e3 * baseline:.3g} ms")
-    print(f"{ratio:,.0f}× faster; the target is {TARGET:,}{'' if ratio >= TARGET else ' MISSED'}\n")
-    print("| games | shape | ms a game | unproven |\n|---|---|---|---|")
-    for family, count, n in [
-        (small_integers, 20_000, 5),
-        (zero_sum, 20_000, 5),
-        (gaussian, 1000, 10),
-        (gaussian, 200, 12),
-        (gaussian, 2000, 20),
-        (zero_sum, 1000, 20),
-        (gaussian, 100, 50),
-    ]:
-        took, unproven = outlooks(family(count, n))
+    now, before = time_batches(), time_release()
+    ratio = seconds_a_game(enumerate_supports, gaussian(10, 5)) / now[0]
+    print(f"Gaussian 5×5: {ratio:,.0f} times as fast as Nashpy; the target is {NASHPY_TARGET:,}\n")
+    print(f"| games | shape | µs a game | in 0.2.0 | ratio, at most {RELEASE_TARGET} |")
+    print("|---|---|---:|---:|---:|")
+    for (family, _, n), new, old in zip(BATCHES, now, before, strict=True):
         name = family.__name__.replace("_", " ")
-        print(f"| {name} | {n}×{n} | {1e3 * took:.3g} | {unproven:.1%} |", flush=True)
+        print(f"| {name} | {n}×{n} | {1e6 * new:,.1f} | {1e6 * old:,.1f} | {new / old:.2f} |")
 
 
 if __name__ == "__main__":

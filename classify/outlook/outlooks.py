@@ -53,8 +53,8 @@ OBSTACLES = {
     "memory-loss": "With memory loss, dominated strategies and pure equilibria prove nothing, and "
     "no other proof covers this game under this rule and regularizer.",
     "rule": f"{_NO_TRAP}, and no other proof covers this game under this rule.",
-    "self-play": "No proof of convergence holds for two players who start alike, and the proofs "
-    "that play never converges do not cover self-play.",
+    "self-play": "No pure equilibrium that self-play can reach is proven to hold it, and no other "
+    "proof of convergence applies. The proofs that play never converges do not cover self-play.",
 }
 REASONS = (*_PROOFS, *OBSTACLES)
 ELIMINATION, OMWU_BOUND, CONTRACTION, POTENTIAL, TRAP, WEAK_TRAP = range(6)

@@ -143,8 +143,9 @@ class OutlookResult:
             return "at any step size below {limit}"
         if self.game.players == 2:
             return "if the geometric mean of the two step sizes is below {limit}"
-        also = "at these step sizes, and " if self.outlook == Outlook.CONVERGES else ""
-        return also + "if every player's step size is below {limit}"
+        if self.outlook == Outlook.CONVERGES:
+            return "at these step sizes or at any that are all below {limit}"
+        return "at any step sizes that are all below {limit}"
 
     @property
     def claim(self) -> str:

@@ -87,7 +87,7 @@ def _find_weak_traps(payoffs: Array, self_play: bool, budget: float) -> tuple[Ar
     waiting = np.argwhere(np.moveaxis(_pure_equilibria(lanes, self_play=self_play), -1, 0))
     reasons, found = np.full(len(payoffs), ABSENT), np.zeros(payoffs.shape[:2], np.int64)
     turns = np.arange(len(waiting)) - np.searchsorted(waiting[:, 0], waiting[:, 0])
-    paid = turns < allowance(budget) // (4 * size)
+    paid = turns < allowance(budget) // (16 * size)
     reasons[waiting[~paid, 0]], waiting = OUT_OF_BUDGET, waiting[paid]
     while len(waiting):
         stop_if_abandoned()
@@ -204,22 +204,19 @@ def _leads(neighbours: Neighbours, profile: dict[int, int], player: int) -> Arra
 
 
 def _may_stay(sought: int, neighbours: Neighbours, profile: dict[int, int], player: int) -> bool:
-    leads = _leads(neighbours, profile, player)
-    return bool((leads > 0).sum() == len(leads) - 1 if sought == TRAP else leads.min() >= 0)
-
-
-def _is_sought(sought: int, neighbours: Neighbours, profile: dict[int, int]) -> bool:
-    """For a profile of a whole component."""
-    stay = all(_may_stay(sought, neighbours, profile, player) for player in profile)
-    if not stay or sought != WEAK_TRAP:
-        return stay
-    replies = {player: _leads(neighbours, profile, player) == 0 for player in profile}
-    for player, own in profile.items():
-        tables = (table[:, replies[other]] for other, table in neighbours[player].items())
-        least = sum(((table[own] - table).min(axis=1) for table in tables), np.zeros(1, object))
-        if least[replies[player]].min() < 0:
-            return False
-    return True
+    """Whether the player's part of the condition can still hold. It is exact once all decide."""
+    leads, own = _leads(neighbours, profile, player), profile[player]
+    strict = bool((leads > 0).sum() == len(leads) - 1)
+    if strict or sought == TRAP or leads.min() < 0:
+        return strict
+    if sought != WEAK_TRAP or not neighbours[player].keys() <= profile.keys():
+        return True
+    least = np.zeros(len(leads), object)
+    for other, table in neighbours[player].items():
+        known = neighbours[other].keys() <= profile.keys()
+        replies = _leads(neighbours, profile, other) <= 0 if known else [profile[other]]
+        least += (table[own] - table)[:, replies].min(axis=1)
+    return bool(least[leads == 0].min() >= 0)
 
 
 def _by_best_replies(
@@ -235,7 +232,8 @@ def _by_best_replies(
             profile[player] = int(np.argmax(earned))
         if profile == before:
             break
-    return profile if _is_sought(sought, neighbours, profile) else None
+    stay = all(_may_stay(sought, neighbours, profile, player) for player in players)
+    return profile if stay else None
 
 
 def _by_backtracking(
@@ -252,14 +250,14 @@ def _by_backtracking(
             continue
         profile[player] = untried[-1].pop()
         affected = [player, *(other for other in neighbours[player] if other in profile)]
+        if sought == WEAK_TRAP:
+            # Once a player's best replies are known, they bear on its neighbours' conditions.
+            known = [each for each in affected if neighbours[each].keys() <= profile.keys()]
+            affected = list({*affected, *(other for each in known for other in neighbours[each])})
         tables = (table for each in affected for table in neighbours[each].values())
         work.spend_exactly(sum(_EDGE_COST + table.size for table in tables))
-        if not all(_may_stay(sought, neighbours, profile, each) for each in affected):
-            continue
-        if len(profile) < len(players):
+        if all(_may_stay(sought, neighbours, profile, each) for each in affected):
+            if len(profile) == len(players):
+                return profile
             untried.append(list(survivors[players[len(untried)]]))
-        elif _is_sought(sought, neighbours, profile):
-            return profile
-        else:
-            work.spend_exactly(_EDGE_COST * sum(len(neighbours[each]) for each in players))
     raise Obstacle(ABSENT)
