@@ -11,9 +11,8 @@ import numpy as np
 
 from classify.certificates.certificate import certify_stack
 from classify.errors import InputError, whole_number
-from classify.forecasting.columns import COLUMNS
 from classify.forecasting.experiments import ForecastSettings
-from classify.forecasting.forecast_rows import Forecasts, forecast_rows
+from classify.forecasting.forecast_rows import COLUMNS, Forecasts, forecast_rows
 from classify.forecasting.one_forecast import Forecast, forecast_with
 from classify.games.game import Game
 from classify.games.graphical import AnyGame

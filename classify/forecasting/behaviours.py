@@ -39,8 +39,8 @@ SETTLES, PERIODIC, OSCILLATES, DRIFTS, CHAOTIC, UNCLEAR = range(len(BEHAVIOURS))
 
 # Pairs hold what ends a run early, then what is enough once it has ended anyway.
 _STILLNESS = 1e-6, 1e-3
-# How much the rise may vary over three stages of an oscillation, and of chaos.
-_STEADINESS, _CHAOTIC_STEADINESS = (0.02, 0.1), (0.15, 0.3)
+# How much the rise may vary from stage to stage in an oscillation, and in chaos.
+_STEADINESS, _CHAOTIC_STEADINESS = (0.02, 0.1), (0.15, 0.12)
 # The logarithm of a stage's stretching in chaos. Shear stretches only a few times over, and
 # transient chaos seldom lasts for hundreds of Lyapunov times.
 _CHAOTIC_GROWTH = 500.0, 10.0
@@ -57,7 +57,7 @@ _MEMORY_SPANS = 32
 
 
 class History(NamedTuple):
-    """The last three stages of some orbits, shaped (3, orbits), the oldest first.
+    """The last four stages of some orbits, shaped (4, orbits), the oldest first.
 
     NaN stands for a stage that has not been, and fails every test. `switches` counts the blocks so
     far in which some probability moved by a half.
@@ -70,7 +70,7 @@ class History(NamedTuple):
 
     @classmethod
     def empty(cls, count: int) -> "History":
-        rises, exponents, swings = np.full((3, 3, count), np.nan)
+        rises, exponents, swings = np.full((3, 4, count), np.nan)
         return cls(rises, exponents, swings, np.zeros(count, np.int64))
 
     def after(self, stage: Stage) -> "History":
@@ -91,8 +91,8 @@ class Evidence:
 
     `history` ends with `stage`, and `standing` is of the latest profiles. `steps` is each orbit's
     largest step size, in the unit of its tables. `trap_narrowing` is the rule's, or None if no trap
-    is proven for these learners. `expands` says whether the rule, like MWU, is repelled by mixed
-    equilibria, and `drawn` whether the starts are random.
+    is proven for these learners. `volume_sign` is 1 for a rule that mixed equilibria repel, like
+    MWU, and −1 for one that they can attract. `drawn` says whether the starts are random.
     """
 
     stage: Stage
@@ -103,15 +103,16 @@ class Evidence:
     steps: Floats
     memory_loss: Floats
     trap_narrowing: int | None
-    expands: bool
+    volume_sign: int
     drawn: bool
 
     def by_end(self, early: float, ended: float) -> Floats:
         return np.where(self.ended, ended, early)
 
-    def is_steady(self, slack: Floats | float) -> Array:
-        """Whether the last three rises are within this share of each other."""
-        rises = self.history.rises
+    def is_steady(self, early: float, ended: float) -> Array:
+        """Whether the last four rises, or at the end three, are within this share of each other."""
+        rises, slack = self.history.rises.copy(), self.by_end(early, ended)
+        rises[0] = np.where(self.ended, rises[1], rises[0])
         steady: Array = np.ptp(rises, axis=0) < slack * rises.max(axis=0)
         return steady
 
@@ -128,7 +129,7 @@ class Evidence:
         stage, tolerance = self.stage, self.by_end(*_STILLNESS)
         ends, swing, forgets = stage.profiles * np.nan, stage.swings[-1], self.memory_loss > 0
         # Near an equilibrium that repels, an orbit moves little too, but more and more.
-        slowing = (swing <= tolerance) & (swing < 0.8 * self.history.swings[1])
+        slowing = (swing <= tolerance) & (swing < 0.8 * self.history.swings[-2])
         still = ((swing <= _ROUNDING) | slowing) & self.may_stop & (stage.climb < tolerance**0.5)
         # Memory loss α would close a share α a step of any distance to a fixed point.
         closing = np.minimum(1, stage.lengths[-1] * self.memory_loss)
@@ -157,30 +158,37 @@ class Evidence:
 
 
 def _oscillates(seen: Evidence) -> Array:
-    stage, (older, old, rise) = seen.stage, seen.history.rises
-    # A slow spiral changes its size twice as much with each doubling of the run.
-    spiral = ((rise - old) / (old - older) > 1.5) & (abs(rise - old) > 1e-3 * rise)
-    steady = seen.is_steady(seen.by_end(*_STEADINESS)) & ~spiral
+    stage, changes = seen.stage, np.diff(seen.history.rises, axis=0)
+    # A slow spiral changes its size more with each doubling of the run.
+    spiral = (changes[1:] / changes[:-1] > 1.1).all(axis=0) & (abs(changes[-1]) > 1e-3 * stage.rise)
+    steady = seen.is_steady(*_STEADINESS) & ~spiral
     # Unless the rise repeats closely, every block must cross much of the range.
-    busy = (stage.reaches.min(axis=0) > 0.1 * rise) & (stage.swings.min(axis=0) > 1e-6)
-    moving = busy | (seen.is_steady(1e-3) & (stage.swings.max(axis=0) > 0.5))
+    busy = (stage.reaches.min(axis=0) > 0.1 * stage.rise) & (stage.swings.min(axis=0) > 1e-6)
+    moving = busy | (seen.is_steady(1e-3, 1e-3) & (stage.swings.max(axis=0) > 0.5))
     # Shear can pass for a small positive exponent, but nothing passes for a negative one.
-    shear = (stage.growth > -1) & (stage.growth <= _CHAOTIC_GROWTH[1])
-    level = shear | (abs(stage.exponent) <= stage.exponent_error)
+    shear = (stage.growth > -1) & (stage.growth <= seen.by_end(2, _CHAOTIC_GROWTH[1]))
+    level = shear | (seen.ended & (abs(stage.exponent) <= stage.exponent_error))
     # A rule that expands volume may be spiralling outwards, too slowly to have shown it yet.
-    early = (stage.growth <= 2) & ((seen.memory_loss > 0) | (not seen.expands))
+    early = (seen.memory_loss > 0) | (seen.volume_sign <= 0)
     oscillates: Array = steady & moving & level & (seen.ended | early)
     return oscillates
 
 
 def _is_chaotic(seen: Evidence) -> Array:
     stage, exponents = seen.stage, seen.history.exponents
-    positive = (stage.growth > seen.by_end(*_CHAOTIC_GROWTH)) & (
-        stage.exponent > stage.exponent_error
+    error, (early, _) = stage.exponent_error, _CHAOTIC_STEADINESS
+    positive = (stage.growth > seen.by_end(*_CHAOTIC_GROWTH)) & (stage.exponent > error)
+    if seen.volume_sign < 0:
+        # On its way in to an equilibrium, such a rule passes through weak chaos.
+        positive &= (stage.growth > _CHAOTIC_GROWTH[0] / 5) | (seen.memory_loss > 0)
+    lasting = stage.exponent + error > 0.8 * exponents[-2]
+    # Chaos whose range wanders is mostly on its way to settling or drifting, unless memory loss
+    # holds it in, or it is very strong and shows no sign of fading.
+    held = (seen.memory_loss > 0) & seen.is_steady(2 * early, np.inf)
+    strong = (stage.growth > 4 * _CHAOTIC_GROWTH[0]) & (
+        stage.exponent + error > 0.95 * exponents.max(axis=0)
     )
-    lasting = stage.exponent + stage.exponent_error > 0.8 * exponents[1]
-    # Without memory loss, chaos whose range wanders is on its way to settling or drifting.
-    bounded = seen.is_steady(seen.by_end(*_CHAOTIC_STEADINESS)) | (seen.memory_loss > 0)
+    bounded = seen.is_steady(*_CHAOTIC_STEADINESS) | held | (strong & seen.ended)
     chaotic: Array = positive & lasting & bounded
     return chaotic
 
@@ -188,22 +196,42 @@ def _is_chaotic(seen: Evidence) -> Array:
 def _drifts(seen: Evidence) -> Array:
     """Log-ratios climb further with each doubling, which memory loss rules out."""
     stage, history = seen.stage, seen.history
-    older, old, rise = history.rises
-    quickly = (rise > 1.2 * older) & (rise > old)
+    oldest, older, old, rise = history.rises
+    last_word = seen.ended | (seen.outlooks == NEVER_CONVERGES)
+    quickly = (rise > 1.2 * older) & (rise > 1.01 * old)
     # After one deep plunge, steady growth is a small share of the whole.
     steadily = (old > older) & (rise - old > np.maximum(old - older, 0.005 * rise))
     # A long rest can make one stage's rise dip, which at the end must not hide the trend.
-    unevenly = seen.ended & (rise > older) & (np.maximum(rise, old) > 1.5 * np.minimum(old, older))
-    last_word = seen.ended | (seen.outlooks == NEVER_CONVERGES)
-    # Other rules can make wide excursions, and then spiral in to a mixed equilibrium after all.
-    deep = rise > np.where(last_word | seen.expands, _DEEP, _VERY_DEEP)
-    waiting = (stage.comeback > np.where(last_word, _DEEP, _VERY_DEEP)) & ~seen.is_steady(0.1)
+    unevenly = seen.ended & (np.maximum(rise, old) > 1.5 * np.maximum(older, oldest))
+    # Other rules can make a wide excursion, and then repeat it or spiral in after all.
+    deep = np.where(
+        last_word | (seen.volume_sign > 0), rise > _DEEP, (rise > _VERY_DEEP) & (rise < 8 * old)
+    )
+    farthest = np.fmax.reduce(history.rises[:-1], initial=_DEEP)
+    waiting = last_word & (stage.comeback > 1.05 * farthest)
     # Between its rests a drifting orbit can stretch much, but at a rate that fades.
-    mild = stage.growth < 3 * _CHAOTIC_GROWTH[1]
-    fading = (stage.exponent < 0.7 * history.exponents[0]) & (rise > 1.6 * older)
-    spreading = ((quickly | steadily | unevenly) & deep & (mild | fading)) | (waiting & mild)
-    drifts: Array = spreading & (history.switches >= 3) & (seen.memory_loss == 0)
+    fading = (stage.exponent < 0.7 * history.exponents.max(axis=0)) & (rise > 1.8 * oldest)
+    spreads = np.where(
+        stage.growth < 3 * _CHAOTIC_GROWTH[1],
+        ((quickly | steadily | unevenly) & deep) | waiting,
+        fading & deep,
+    )
+    if seen.volume_sign < 0:
+        # While such a rule closes in, rarely played strategies can wander widely. When it does
+        # drift, it rests between full switches, and the rests lengthen in proportion to the time.
+        rests = (stage.swings.min(axis=0) < 0.01) | (stage.swings.max(axis=0) > 0.9)
+        spreads &= rests & ((np.maximum(rise, old) > 4 * oldest) | waiting)
+    drifts: Array = spreads & (history.switches >= 3) & (seen.memory_loss == 0)
     return drifts
+
+
+def may_yet_settle(seen: Evidence, further: Array) -> Array:
+    """Whether an orbit that keeps closing in at its rate is still after `further` more steps."""
+    _, older, old, rise = seen.history.rises
+    with np.errstate(all="ignore"):
+        left = seen.stage.swings[-1] * (rise / old) ** (4 * further / seen.stage.end)
+    closing: Array = (rise < old) & (old < older) & (left < _STILLNESS[1]) & (further > 0)
+    return closing
 
 
 def judge(seen: Evidence) -> Array:
@@ -220,3 +248,22 @@ def judge(seen: Evidence) -> Array:
         behaviours[ripe] = np.select(signs, [PERIODIC, CHAOTIC, DRIFTS, OSCILLATES], UNCLEAR)[ripe]
     behaviours[~np.isnan(seen.ends[:, 0])] = SETTLES
     return behaviours
+
+
+def exponent_bounds(seen: Evidence, behaviours: Array) -> tuple[Floats, Floats]:
+    """An interval for the long-run exponent, which the scatter of the blocks alone would miss.
+
+    It allows for a trend from the stage before, and for where in its cycle the tangent vector was
+    caught at the stage's two ends. An exponent that is neither chaotic nor that of a point or a
+    cycle fades as the run goes on, so its interval reaches 0.
+    """
+    stage, exponent = seen.stage, seen.stage.exponent
+    with np.errstate(invalid="ignore"):
+        trend = np.nan_to_num(abs(exponent - seen.history.exponents[-2]), posinf=0)
+    ends = 1 / stage.lengths.sum()
+    error = np.maximum(stage.exponent_error, trend) + ends
+    fades = np.isin(behaviours, (OSCILLATES, DRIFTS, UNCLEAR))
+    low, high = exponent - error, exponent + error
+    return np.where(fades, np.minimum(low, -ends), low), np.where(
+        fades, np.maximum(high, ends), high
+    )

@@ -14,7 +14,6 @@ from classify.dynamics.learning_options import Step
 from classify.dynamics.run import mixture_columns
 from classify.errors import OptionError
 from classify.forecasting.behaviours import BEHAVIOURS, Behaviour
-from classify.forecasting.columns import row_of
 from classify.forecasting.experiments import (
     DEFAULT_STARTS,
     ForecastSettings,
@@ -22,7 +21,7 @@ from classify.forecasting.experiments import (
     plan_experiments,
     tables_of,
 )
-from classify.forecasting.forecast_rows import Findings
+from classify.forecasting.forecast_rows import Findings, row_of
 from classify.forecasting.limits import SAME_LIMIT, Limit, limit_rows
 from classify.forecasting.runs import Observations
 from classify.games.game import Game

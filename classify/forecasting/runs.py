@@ -1,10 +1,11 @@
 """Running every start of many experiments, each until its behaviour is clear."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from classify.compiled.lanes import WIDTH
 from classify.dynamics.flat_games import centred
 from classify.dynamics.rules import RULES, step_parameters
 from classify.forecasting.behaviours import (
@@ -13,7 +14,9 @@ from classify.forecasting.behaviours import (
     UNCLEAR,
     Evidence,
     History,
+    exponent_bounds,
     judge,
+    may_yet_settle,
 )
 from classify.forecasting.experiments import Experiments
 from classify.forecasting.limits import Standing
@@ -23,6 +26,8 @@ from classify.games.numbers import Array, Floats
 
 # A run of no given length stops at a power of two: the most steps that these operations pay for.
 _RUN_OPERATIONS, _SHORTEST_CAP, _LONGEST_CAP = 2**30, 2**11, 2**20
+# A run that is about to settle there may go on for this many times as long.
+_EXTENSION = 4
 # Orbits go in batches of about this many strategies, whose statistics stay in the cache.
 _BATCH_STRATEGIES = 2**15
 # A game with more payoffs than this is not copied into each lane, so it is run on its own.
@@ -51,7 +56,7 @@ class Observations(NamedTuple):
     late_orbit: Array
 
 
-def blank_observations(count: int, size: int, late_steps: int) -> Observations:
+def _blank_observations(count: int, size: int, late_steps: int) -> Observations:
     return Observations(*np.full((len(Observations._fields), count), np.inf))._replace(
         behaviour=np.full(count, UNCLEAR, np.int8),
         steps=np.zeros(count, np.int64),
@@ -64,29 +69,26 @@ def blank_observations(count: int, size: int, late_steps: int) -> Observations:
 def observe(experiments: Experiments, outlooks: Array, late_steps: int = 0) -> Observations:
     """Run each experiment from each of its starts. `outlooks` says what is proven of each."""
     starts, size = experiments.starts.shape
-    found = blank_observations(len(outlooks) * starts, size, late_steps)
-    for orbits, shared in _batches(experiments):
-        cases, places = np.unique(orbits // starts, return_inverse=True)
-        batch = _Batch(experiments.select(cases), places, orbits % starts, shared)
-        for whole, part in zip(found, batch.run(outlooks[cases][places], late_steps), strict=True):
-            whole[orbits] = part
+    found = _blank_observations(len(outlooks) * starts, size, late_steps)
+    shared = sum(part[0].size for part in experiments.gains.parts.values()) > _MOST_LANE_PAYOFFS
+    games = np.repeat(experiments.games if shared else np.zeros_like(experiments.games), starts)
+    length = max(WIDTH, _BATCH_STRATEGIES // size // WIDTH * WIDTH)
+    for game in np.unique(games):
+        together = np.flatnonzero(games == game)
+        for orbits in np.split(together, range(length, len(together), length)):
+            cases, places = np.unique(orbits // starts, return_inverse=True)
+            batch = _Batch(experiments.select(cases), places, orbits % starts, shared)
+            seen = batch.run(outlooks[orbits // starts], late_steps)
+            for whole, part in zip(found, seen, strict=True):
+                whole[orbits] = part
     return Observations(*(each.reshape(len(outlooks), starts, *each.shape[1:]) for each in found))
 
 
-def _batches(experiments: Experiments) -> Iterator[tuple[Array, bool]]:
-    """Indices of orbits that run together, and whether they are all of one large game."""
-    starts, size = experiments.starts.shape
-    shared = sum(part[0].size for part in experiments.gains.parts.values()) > _MOST_LANE_PAYOFFS
-    games = np.repeat(experiments.games if shared else np.zeros_like(experiments.games), starts)
-    length = max(8, _BATCH_STRATEGIES // size // 8 * 8)
-    for game in np.unique(games):
-        orbits = np.flatnonzero(games == game)
-        for first in range(0, len(orbits), length):
-            yield orbits[first : first + length], shared
-
-
 class _Batch:
-    """Orbit i is of the experiment `cases[i]`, from the start `starts[i]`."""
+    """Orbit i is of the experiment `cases[i]`, from the start `starts[i]`.
+
+    If `shared`, all are in one game, which is not copied into the lanes.
+    """
 
     def __init__(self, experiments: Experiments, cases: Array, starts: Array, shared: bool) -> None:
         settings, learning = experiments.settings, experiments.settings.learning
@@ -98,66 +100,59 @@ class _Batch:
         self._steps = np.ldexp(sizes.max(axis=1), self._gains.exponents[self._games])
         parameters = step_parameters(rule, steps, tables.spreads[self._games], self._memory_loss)
 
-        profiles = experiments.starts[starts]
         random = np.random.default_rng([settings.seed, 1])
         tangents = centred(random.standard_normal(experiments.starts.shape), tables.shape)[starts]
         tangents /= np.sqrt((tangents**2).sum(axis=1, keepdims=True)).clip(min=1e-300)
-        games = None if shared else self._games
+        profiles, games = experiments.starts[starts], None if shared else self._games
         self._watcher = Watcher(tables.field, learning, profiles, tangents, parameters, games)
-        operations = self._watcher.costs
-        caps = 2 ** np.log2(_RUN_OPERATIONS / operations).clip(0).astype(np.int64)
-        self._lengths = caps.clip(_SHORTEST_CAP, _LONGEST_CAP)
-        if settings.steps is not None:
-            self._lengths[:] = settings.steps
-        # Lanes wait for each other's substeps, so orbits of like cost should be neighbours.
-        self._by_cost = np.argsort(operations, kind="stable")
-        has_traps = learning.regularizer == ENTROPY
-        self._trap_narrowing = rule.trap_narrowing if has_traps else None
-        self._expands = rule.volume_sign > 0 and not learning.self_play
+        self._trap_narrowing = rule.trap_narrowing if learning.regularizer == ENTROPY else None
+        self._volume_sign = 0 if learning.self_play else rule.volume_sign
 
     def run(self, outlooks: Array, late_steps: int) -> Observations:
-        running, begin, watcher = self._by_cost, 0, self._watcher
-        found = blank_observations(len(running), watcher.totals.shape[1], late_steps)
+        watcher, given = self._watcher, self._settings.steps
+        caps = 2 ** np.log2(_RUN_OPERATIONS / watcher.costs).clip(0).astype(np.int64)
+        lengths = caps.clip(_SHORTEST_CAP, _LONGEST_CAP) if given is None else 0 * caps + given
+        longest = lengths * (_EXTENSION if given is None else 1)
+        # Lanes wait for each other's substeps, so orbits of like cost should be neighbours.
+        running = np.argsort(watcher.costs, kind="stable")
+        found = _blank_observations(len(running), watcher.totals.shape[1], late_steps)
         history = History.empty(len(running))
-        for end in stage_ends(int(self._lengths.max())):
+        for begin, end in pairwise([0, *stage_ends(int(longest.max()))]):
             stage = watcher.stage(running, begin, end)
-            history = history.after(stage)
             seen = Evidence(
                 stage,
-                history,
+                history.after(stage),
                 Standing(self._gains, self._games[running], stage.profiles),
-                self._lengths[running] <= end,
+                lengths[running] <= end,
                 outlooks[running],
                 self._steps[running],
                 self._memory_loss[running],
                 self._trap_narrowing,
-                self._expands,
+                self._volume_sign,
                 isinstance(self._settings.starts, int),
             )
             behaviours = judge(seen)
-            clear = behaviours != UNCLEAR if self._settings.steps is None else behaviours == SETTLES
-            done = seen.ended | (clear & (begin > 0))
+            clear = behaviours != UNCLEAR if given is None else behaviours == SETTLES
+            hopeful = may_yet_settle(seen, longest[running] - end)
+            done = (clear & (begin > 0)) | (seen.ended & ~hopeful)
             if done.any():
                 _write_down(found, running[done], seen, behaviours, done)
-            running, history, begin = running[~done], history.of(~done), end
+            running, history = running[~done], seen.history.of(~done)
             if len(running) == 0:
                 break
-        self._finish(found, late_steps)
-        return found
-
-    def _finish(self, found: Observations, late_steps: int) -> None:
-        watcher, gains = self._watcher, self._gains
         found.horizon[:] = watcher.horizons
-        averages = watcher.totals / (found.steps[:, None] + 1)
-        last = found.profiles
-        for gaps, profiles in ((found.nash_gap, last), (found.average_nash_gap, averages)):
-            gaps[:] = Standing(gains, self._games, profiles).nash_gaps()
-            # In self-play the one mixture stands for both players.
-            gaps[:] = np.ldexp(
-                gaps, gains.exponents[self._games] + self._settings.learning.self_play
-            )
+        found.nash_gap[:] = self._nash_gaps(found.profiles)
+        found.average_nash_gap[:] = self._nash_gaps(watcher.totals / (found.steps[:, None] + 1))
         if late_steps:
             found.late_orbit[:] = watcher.next_profiles(late_steps)
+        return found
+
+    def _nash_gaps(self, profiles: Floats) -> Floats:
+        gaps = Standing(self._gains, self._games, profiles).nash_gaps()
+        # In self-play the one mixture stands for both players.
+        doublings = self._gains.exponents[self._games] + self._settings.learning.self_play
+        in_payoffs: Floats = np.ldexp(gaps, doublings)
+        return in_payoffs
 
 
 def _write_down(
@@ -167,6 +162,6 @@ def _write_down(
     found.behaviour[orbits], found.steps[orbits] = behaviours[done], stage.end
     found.period[orbits] = np.where(behaviours == PERIODIC, seen.periods, np.inf)[done]
     found.exponent[orbits] = stage.exponent[done]
-    found.exponent_low[orbits] = (stage.exponent - stage.exponent_error)[done]
-    found.exponent_high[orbits] = (stage.exponent + stage.exponent_error)[done]
+    low, high = exponent_bounds(seen, behaviours)
+    found.exponent_low[orbits], found.exponent_high[orbits] = low[done], high[done]
     found.profiles[orbits], found.ends[orbits] = stage.profiles[done], seen.ends[done]

@@ -1,5 +1,7 @@
 """Behaviours in cases whose answers are known, and the ways in which a run can mislead."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from plain_learning import GAMES, PENNIES, ROCK_PAPER_SCISSORS
@@ -85,6 +87,22 @@ def test_resting_near_a_corner_is_never_settling(rule, steps):
         assert found.steps == steps
 
 
+@pytest.mark.parametrize("steps", [None, 1000, 50_000])
+@pytest.mark.parametrize("tiny", [0.1 + 0.2, 0.3 + 1e-12, 0.3 + 1e-7])
+def test_a_random_start_never_contradicts_the_proof(tiny, steps):
+    found = forecast(Game([[0.3, 1], [tiny, 0]], [[0.15, 0], [0, 1]]), steps=steps, starts=8)
+    assert found.outlook == "never-converges"
+    assert found.share_settles == found.share_periodic == 0 and found.limits.empty
+
+
+@pytest.mark.parametrize("steps", [300, 1000, 4000])
+@pytest.mark.parametrize("options", [{"rule": "omwu"}, {"budget": 0}, {"rule": "extragradient"}])
+@pytest.mark.parametrize("lead", [1e-5, 1e-17])
+def test_slowing_down_at_a_corner_that_is_no_equilibrium_is_not_settling(lead, options, steps):
+    found = forecast(Game([[0, 1], [lead, 0]], [[0.02, 0], [0, 1]]), steps=steps, **options)
+    assert found.share_settles == 0
+
+
 @pytest.mark.parametrize("options", [{"step": 1e-9}, {"step": 1e-9, "memory_loss": 1e-12}, {}])
 def test_barely_moving_is_neither_settling_nor_repeating(options):
     game = Game.zero_sum(ROCK_PAPER_SCISSORS)
@@ -119,6 +137,36 @@ def test_a_trapped_orbit_settles_however_slowly_it_closes_in():
         ).behaviour
         == "unclear"
     )
+
+
+def test_a_spiral_that_memory_loss_slowly_closes_is_followed_to_its_end():
+    # The uniform profile attracts if (1 − α)² + ε² < 1, which here holds by a millionth or so.
+    found = forecast(PENNIES, step=0.0141, memory_loss=0.000112, starts=8)
+    assert found.share_settles == 1 and found.steps > 2**17
+
+
+@pytest.mark.parametrize("rule", ["omwu", "extragradient"])
+def test_transient_chaos_on_the_way_to_an_equilibrium_is_not_chaotic(rule):
+    games = classify.generate("zero-sum", (6, 6), 8).payoffs(0, 8)
+    games += 0.02 * np.random.default_rng(0).normal(size=games.shape)
+    table = classify.forecast_many(games, rule, step=0.04, starts=2, steps=2**16, jobs=1)
+    assert (table.exponent_high * 2**15).max() > 10 and table.share_chaotic.max() == 0
+
+
+def test_a_slow_closed_orbit_does_not_drift():
+    # The rule keeps a quantity nearly constant here, however close to the edge the start is.
+    start = [[1 - Fraction(1, 10**30), Fraction(1, 10**30)], [0.5, 0.5]]
+    assert forecast(PENNIES, "alternating", step=0.01, starts=[start]).behaviour == "oscillates"
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [(CONGESTION, {"step": 40, "self_play": True}), (PENNIES, {}), (SHAPLEY, {"rule": "omwu"})],
+)
+def test_the_exponents_interval_holds_that_of_a_far_longer_run(game, options):
+    short, long = (forecast(game, starts=32, steps=n, **options).orbits for n in (2**12, 2**16))
+    assert long.exponent.between(short.exponent_low, short.exponent_high).mean() > 0.9
+    assert (short.exponent_high - short.exponent_low).median() < 0.06
 
 
 def test_where_convergence_is_proven_a_slow_spiral_is_unclear():

@@ -1,6 +1,8 @@
 """A forecast is the same alone and in company, in any unit, and refuses what it cannot run."""
 
+import json
 import pickle
+import time
 from fractions import Fraction
 
 import numpy as np
@@ -9,11 +11,10 @@ from plain_learning import GAMES, PENNIES
 
 import classify
 from classify import Game, forecast
-from classify.forecasting import runs
-from classify.forecasting.columns import SHARES, row_of
 from classify.forecasting.experiments import check_forecast_settings
-from classify.forecasting.forecast_rows import forecast_rows
+from classify.forecasting.forecast_rows import SHARES, forecast_rows, row_of
 from classify.games.stack import Stack
+from classify.stopping import Abandoned, abandoned_when
 
 TIES = np.random.default_rng(0).integers(-2, 3, (12, 2, 3, 4)).astype(float)
 
@@ -66,13 +67,65 @@ def test_the_late_orbit_follows_the_run():
     np.testing.assert_allclose(late, np.hstack(run.strategies)[51:], atol=1e-7)
 
 
-def test_a_large_game_shares_its_payoffs_between_lanes_and_nothing_changes(monkeypatch):
-    settings = check_forecast_settings(steps=600, starts=9)
-    expected = forecast_rows(Stack(TIES[:3]), settings).columns
-    monkeypatch.setattr(runs, "_MOST_LANE_PAYOFFS", 1)
-    monkeypatch.setattr(runs, "_BATCH_STRATEGIES", 1)
-    found = forecast_rows(Stack(TIES[:3]), settings).columns
-    assert [row_of(found, i) for i in range(3)] == [row_of(expected, i) for i in range(3)]
+def test_large_games_and_many_starts_are_run_in_parts_and_nothing_changes():
+    large = classify.generate("gaussian", (40, 30), 2).payoffs(0, 2)
+    table = forecast_rows(Stack(large), check_forecast_settings(steps=50, starts=3, budget=0))
+    check_row(table.columns, 1, forecast(Game(*large[1]), steps=50, starts=3, budget=0))
+    few, many = (forecast(Game(*TIES[0]), steps=50, starts=n).orbits for n in (5, 6000))
+    measured = ["exponent", "nash_gap", "average_nash_gap", "x1_1"]
+    assert few[measured].equals(many[measured].head(5))
+
+
+@pytest.mark.parametrize("starts", [1, 20_000])
+def test_a_run_that_is_abandoned_stops_within_moments(starts):
+    looks = []
+
+    def abandoned():
+        looks.append(time.process_time())
+        return looks[-1] > looks[0] + 0.5
+
+    forecast(PENNIES, steps=1)
+    with pytest.raises(Abandoned), abandoned_when(abandoned):
+        forecast(PENNIES, steps=10**9, starts=starts)
+    assert len(looks) > 5
+
+
+def test_a_stable_point_is_proven_where_a_run_settles_and_only_there():
+    # Bent rock-paper-scissors has no proof for OMWU, which spirals in all the same.
+    game = Game.symmetric([[0, -1, 2], [2, 0, -1], [-1, 2, 0]])
+    for options in ({"self_play": True}, {"step": 0.5, "memory_loss": 0.4}):
+        found = forecast(game, "omwu", **options)
+        assert (found.outlook, found.reason) == ("can-converge", "stable-point")
+        assert classify.verify(found.certificate, game)
+        assert forecast(game, "omwu", starts=0, **options).outlook == "unproven"
+    # The uniform profile of matching pennies attracts just if (1 − α)² + ε² < 1.
+    settings = [check_forecast_settings(step=step, memory_loss=0.2) for step in (0.1, 0.59, 0.61)]
+    table = forecast_rows([PENNIES] * 3, settings, certificates=True)
+    reasons = [row_of(table.columns, row)["reason"] for row in range(3)]
+    assert reasons[:2] == ["contraction", "stable-point"] and list(table.certificates) == [0, 1]
+    assert json.loads(*table.certificates[1])["step"] == "0.59"
+
+
+def test_chaos_is_proven_on_request_alone_and_in_company():
+    game = Game.symmetric([[-0.7, 0], [0, -0.3]])
+    options = {"self_play": True, "starts": 2}
+    assert forecast(game, step=40, **options).chaos_reason is None
+    found = forecast(game, step=40, prove_chaos=True, **options)
+    assert found.chaos_reason == "horseshoe" and 0 < found.entropy_bound < np.log(2)
+    assert classify.verify(found.chaos_certificate, game)
+    settings = [check_forecast_settings(step=each, prove_chaos=True, **options) for each in (1, 40)]
+    table = forecast_rows([game] * 2, settings, certificates=True)
+    check_row(table.columns, 1, found)
+    assert table.certificates[1] == [found.chaos_certificate.to_json()]
+    assert row_of(table.columns, 0)["chaos_reason"] == "converges"
+
+
+def test_a_forecast_repeats_what_was_assumed_of_its_game():
+    game = Game(*PENNIES.payoffs, stderr=0.1)
+    game.notes = ("3 matches were left out",)
+    found = forecast(game, starts=0)
+    for shown in (repr(found), found._repr_html_()):
+        assert game.notes[0] in shown and "estimates" in shown
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(2.0**500, 0), (1e-170, 0), (3, 1e15)])
@@ -126,6 +179,7 @@ def test_players_who_start_alike_are_warned_of():
         ({"starts": [[["x", 1], [1, 1]]]}, "count or a list of profiles"),
         ({"steps": 10**15}, "at most"),
         ({"step": 0}, "positive"),
+        ({"prove_chaos": "yes"}, "True or False"),
         ({"step": 1e20}, "too large"),
         ({"self_play": True}, "symmetric"),
         ({"rule": "linear-mwu", "step": 1}, "above 0"),

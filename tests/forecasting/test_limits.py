@@ -65,9 +65,8 @@ def test_a_continuum_is_one_limit_and_no_run_is_moved_to_its_weak_trap():
     assert forecast(ENTRY, starts=[start], step=1e-4, steps=10).behaviour == "unclear"
 
 
-def test_a_curved_continuum_of_three_players():
-    # All want the chance that all three choose their first strategy to be high, but the third
-    # player's pay is cancelled; play stops wherever it starts, since nobody's choice pays them.
+def test_a_continuum_of_three_players_is_one_limit():
+    # Nobody's own choice changes their pay, so play stays wherever it starts.
     payoffs = np.zeros((3, 2, 2, 2))
     payoffs[0, :, 0, 0] = payoffs[1, 0, :, 0] = payoffs[2, 0, 0, :] = 1
     found = forecast(Game(*payoffs), starts=50)
