@@ -28,8 +28,8 @@ from classify.plots.figures import (
     marker_size,
 )
 from classify.plots.orbit_plots import draw_triangle, in_triangle
-from classify.plots.series import each_color, player_name, strategy_name
-from classify.reports.text import percent
+from classify.plots.series import each_color, strategy_name
+from classify.reports.text import percent, player_name
 
 # The commonest limits get a look each, and the others share the last.
 _LIMIT_LOOKS = ((BLUE, "o"), (ORANGE, "s"), (GREEN, "^"), (PURPLE, "D"), (SKY, "v"))

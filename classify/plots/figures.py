@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from classify.errors import OptionError
 from classify.files import PICTURE, PathLike
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ _HOUSE_STYLE = {
 _LEGEND = {"legend.fontsize": "small", "legend.frameon": False}
 _SAVING = {"pdf.fonttype": 42, "svg.hashsalt": "chaos-classify", "agg.path.chunksize": 10_000}
 # These never do: LaTeX would run the names in a game's file as code.
-_PLAIN_TEXT = {"text.usetex": False, "text.parse_math": True}
+_PLAIN_TEXT: dict[Any, Any] = {"text.usetex": False, "text.parse_math": True}
 
 
 def _settings(preferred: dict[Any, Any]) -> AbstractContextManager[None]:
@@ -185,14 +184,6 @@ def marker_size(share: float) -> float:
     return float(share * setting("lines.markersize"))
 
 
-def figure_format(path: PathLike) -> str:
-    """The format that a file's suffix asks for."""
-    suffix = Path(path).suffix.lower().removeprefix(".")
-    if suffix not in _METADATA:
-        raise OptionError(f"cannot write {path}: a picture's name must end in .png, .svg or .pdf")
-    return suffix
-
-
 def save_figure(figure: "Figure | Axes", path: PathLike, dpi: float | None = None) -> None:
     """Write a figure to a file, which appears whole or not at all.
 
@@ -215,7 +206,7 @@ def save_figure(figure: "Figure | Axes", path: PathLike, dpi: float | None = Non
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_figure(plot_sign_map(certify(Game.zero_sum([[1, 0], [0, 1]]))), f"{folder}/c.svg")
     """
-    suffix, whole = figure_format(path), figure.get_figure(root=True)
+    suffix, whole = Path(path).suffix.lower()[1:], figure.get_figure(root=True)
     assert whole is not None
     preferred = _SAVING | {"savefig.dpi": 150 if suffix == "png" else 600}
     if (engine := whole.get_layout_engine()) is None:

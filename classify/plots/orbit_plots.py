@@ -25,14 +25,8 @@ from classify.plots.figures import (
     marker_size,
     setting,
 )
-from classify.plots.series import (
-    Labels,
-    Runs,
-    Series,
-    player_name,
-    players_with_a_choice_first,
-    strategy_name,
-)
+from classify.plots.series import Labels, Runs, Series, players_with_a_choice_first, strategy_name
+from classify.reports.text import player_name
 
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _MOST_POINTS = 20_000
@@ -138,7 +132,7 @@ def _triangle(ax: Axes, runs: list[Run], player: int) -> _View:
 
 def in_triangle(pairs: Floats) -> Floats:
     """The points at which two strategies have these probabilities."""
-    return np.column_stack([pairs, 1 - pairs.sum(axis=1)]) @ _TRIANGLE
+    return np.asarray(np.column_stack([pairs, 1 - pairs.sum(axis=1)]) @ _TRIANGLE)
 
 
 def draw_triangle(ax: Axes, game: AnyGame, player: int, shown: list[int]) -> None:
@@ -286,10 +280,7 @@ def plot_cloud(
         # One scale on both axes, or a round cloud would look stretched.
         reach = 1.08 * np.abs([across, up]).max() or radius
         ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
-        decade = 10 ** np.floor(np.log10(reach))
-        ticks = np.array([-1, 0, 1]) * decade * np.floor(reach / decade)
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.set_ticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks])
+        ax.locator_params(nbins=3, steps=[1, 2, 5, 10], symmetric=True)
         names = (f"{player_name(run.game, i)}: {strategy_name(run.game, i, j)}" for i, j in shown)
         finish(ax, "Dual offsets", *names, heading=label)
     return ax

@@ -17,7 +17,6 @@ from classify.plots.figures import keep_plain, literal, new_figure, style
 from classify.plots.orbit_plots import plot_cloud, plot_orbit
 from classify.plots.series import (
     check_same_subject,
-    player_name,
     players_with_a_choice_first,
     why_step_is_uncovered,
     why_verdict_is_silent,
@@ -36,14 +35,15 @@ from classify.plots.time_plots import (
     plot_nash_gap,
     plot_strategies,
 )
-from classify.reports.forecast_explanation import settings_text, tally
+from classify.reports.forecast_explanation import heading, tally
+from classify.reports.text import about, player_name
 from classify.verdict.certify import Result, certify
 
 # With fewer values of its one number, a sweep over rules is a comparison, and no diagram.
 _FINE = 20
 _MOST_PANELS = 36
 # A forecast's run is drawn for at least, and at most, this many steps.
-_REPLAYED_STEPS = (1000, 20_000)
+_REPLAYED_STEPS = (1000, 10_000)
 
 
 def overview_figure(run: Run, result: Result | None = None) -> Figure:
@@ -103,9 +103,7 @@ def _heading(run: Run, result: Result | None) -> str:
     shape = literal(shape_of(run.game).replace("x", "×"), 30)
     finding, caveat = why_verdict_is_silent(run), None
     if result is not None:
-        delta = number_text(run.delta)
-        if len(delta) > 10:
-            delta = f"about {float(run.delta):.3g}"
+        delta = number_text(run.delta) if run.delta.denominator < 10**8 else about(run.delta)
         finding = f"{result.verdict} on the region where all probabilities are ≥ {delta}"
         caveat = why_step_is_uncovered(run, result) or _likeness(run)
     rule = f"{rule_name(run.rule, run.regularizer)}, step size ε = {literal(step_text(run.step))}"
@@ -144,12 +142,10 @@ def forecast_figure(found: Forecast) -> Figure:
             plot_strategies(run, player, ax, steps=_last_move(run))
             name = player_name(found.game, player)
             ax.set(title=f"One run: {fate.name}", ylabel=f"probability, for {name}")
-        proven = [] if found.outlook == "unproven" else [str(found.outlook)]
-        proven += ["a horseshoe"] * (found.entropy_bound is not None)
         lines = (
-            f"{literal(found.game_name or 'Game', 40)}: {literal(settings_text(found), 80)}",
-            f"Proven with these settings: {' and '.join(proven) or 'nothing'}",
-            f"Seen: {tally(found)}",
+            literal(found.game_name or "Game"),
+            literal(heading(found), 110),
+            f"seen: {tally(found)}",
         )
         keep_plain([figure.suptitle("\n".join(lines), linespacing=1.5, size="medium")])
     return figure

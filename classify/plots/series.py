@@ -11,7 +11,7 @@ from matplotlib.colors import is_color_like
 from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
 from classify.dynamics.rules import rule_name
-from classify.dynamics.run import Run, player_number, require_run, step_caveat, step_text
+from classify.dynamics.run import Run, require_run, step_caveat, step_text
 from classify.errors import OptionError, whole_number
 from classify.games.graphical import AnyGame
 from classify.plots.figures import ink, line_width, literal
@@ -44,10 +44,6 @@ def strategy_name(game: AnyGame, player: int, strategy: int) -> str:
     if names.count(name) > 1:
         return f"{literal(labels[strategy], _LONGEST_LABEL - 4)} #{strategy + 1}"
     return f"strategy {name}" if name.isdigit() and len(name) < 10 else name
-
-
-def player_name(game: AnyGame, player: int) -> str:
-    return f"player {player_number(game, player)}"
 
 
 def checked_index(name: str, index: int, count: int) -> int:

@@ -26,10 +26,10 @@ from classify.plots.figures import BLUE, ORANGE, drawing_on, finish, ink, line_w
 from classify.plots.series import (
     checked_color,
     draw_region,
-    player_name,
     players_with_a_choice_first,
     strategy_name,
 )
+from classify.reports.text import player_name
 from classify.verdict.certify import Result
 
 _GRID_OPERATIONS = 200_000_000

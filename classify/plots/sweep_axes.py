@@ -153,7 +153,8 @@ def cells_along(table: DataFrame, name: str | None) -> Cells:
     A cell reaches half way to its nearer neighbour, so that rows which were left out leave a gap.
     """
     if name is None:
-        return Cells(*np.repeat([[0], [0.5], [1]], len(table), axis=1), ticks={})
+        zeros = np.zeros(len(table))
+        return Cells(zeros - 0.5, zeros, zeros + 0.5, ticks={})
     values = values_of(table, name)
     distinct = ordered(name, values)
     index = {value: place for place, value in enumerate(distinct)}

@@ -27,14 +27,7 @@ from classify.plots.figures import (
     marker_size,
     setting,
 )
-from classify.plots.series import (
-    Labels,
-    checked_color,
-    each_color,
-    each_label,
-    player_name,
-    strategy_name,
-)
+from classify.plots.series import Labels, checked_color, each_color, each_label, strategy_name
 from classify.plots.sweep_axes import (
     axis_title,
     cells_along,
@@ -47,6 +40,7 @@ from classify.plots.sweep_axes import (
     swept_names,
     values_of,
 )
+from classify.reports.text import player_name
 
 # The exponent's share of the axes' height.
 _STRIP = 0.3
@@ -344,7 +338,11 @@ def _axes_of(table: DataFrame, x: str | None, y: str | None) -> tuple[Any, Any]:
 def _draw_cells(ax: Axes, table: DataFrame, cells: Any, colors: dict[str, Any]) -> list[Any]:
     """Fill cells shaped (rows, 4, 2), and return the legend's keys."""
     keys, outlined = [], len(cells) <= _MOST_OUTLINED
-    look = {"ec": ax.get_facecolor(), "lw": line_width(0.6) * outlined, "antialiased": outlined}
+    look: Any = {
+        "ec": ax.get_facecolor(),
+        "lw": line_width(0.6) * outlined,
+        "antialiased": outlined,
+    }
     for behaviour, color in colors.items():
         if (rows := table["behaviour"].isin([behaviour]).to_numpy()).any():
             ax.add_collection(PolyCollection(cells[rows], fc=color, gid=behaviour, **look))
@@ -358,7 +356,7 @@ def _mark_proofs(
     ax: Axes, table: DataFrame, xs: Floats, ys: Floats, colors: dict[str, Any]
 ) -> list[Any]:
     """A mark at a point, since a cell reaches to steps at which its row's proof may fail."""
-    cell = min(ax.bbox.size / [len(set(xs)), len(set(ys))]) * 72 / ax.figure.dpi
+    cell = min(ax.bbox.width / len(set(xs)), ax.bbox.height / len(set(ys))) * 72 / ax.figure.dpi
     size, keys = min(0.35 * cell, marker_size(0.8)), []
     fills = [colors.get(each, ax.get_facecolor()) for each in table["behaviour"]]
     dark = to_rgba_array(fills)[:, :3] @ (0.3, 0.59, 0.11) < 0.45

@@ -14,6 +14,7 @@ from classify.games.numbers import Array, Floats, nearest_float
 from classify.plots import series as shared
 from classify.plots.figures import GREY, SHARED_KEY, drawing_on, finish, ink, line_width
 from classify.plots.series import Labels, Runs, Series, listed_runs, next_color, series_of
+from classify.reports.text import player_name
 from classify.verdict.certify import Result
 
 _MOST_NAMED = 6
@@ -97,7 +98,7 @@ def plot_strategies(
             _draw(ax, series, curves)
         ax.set_ylim(-0.02, 1.02)
         title = "Average strategies" if average else "Strategies"
-        title += f" of {shared.player_name(game, player)}"
+        title += f" of {player_name(game, player)}"
         if steps is None and last < max(each.steps for each in runs):
             title += f"\nto step {last:,}"
         alone = None if average or steps is not None else _alone(all_series)
@@ -189,7 +190,7 @@ def plot_regret(
     with drawing_on(ax) as ax:
         for series in series_of(ax, runs, color, label):
             game, times, regret = series.run.game, series.run.times, series.run.regret
-            curves = [_Curve(shared.player_name(game, i), times, r) for i, r in enumerate(regret.T)]
+            curves = [_Curve(player_name(game, i), times, r) for i, r in enumerate(regret.T)]
             if player is not None:
                 curves = [curves[shared.checked_index("player", player, game.players)]]
                 title = f"Regret of {curves[0].name}"
@@ -234,8 +235,9 @@ def plot_log_volume(
     """
     runs = listed_runs(run)
     volumes = [_measured(each.log_volume) for each in runs]
-    for each in runs if result else ():
-        shared.check_same_subject(each, result)
+    if result is not None:
+        for each in runs:
+            shared.check_same_subject(each, result)
     with drawing_on(ax) as ax:
         all_series = series_of(ax, runs, color, label)
         alone = _alone(all_series)

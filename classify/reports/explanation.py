@@ -12,6 +12,7 @@ from classify.reports.text import (
     Entries,
     about,
     capital,
+    counted,
     labelled,
     listed,
     percent,
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 # A table is a tournament's if A + B varies by less than this share of A's range.
 _NEARLY = 0.05
 _MOST_LEADERS = 5
-# A Nash average takes about a second at this size, and so do these many draws at the smaller one.
-_MOST_AGENTS, _MOST_REDRAWN_AGENTS, _DRAWS = 300, 50, 200
+# A Nash average takes about a second at the first size, and its intervals do at the second.
+_MOST_AGENTS, _MOST_REDRAWN_AGENTS = 300, 12
 
 
 def explain(result: "Result | Forecast", full: bool = False) -> str:
@@ -110,13 +111,13 @@ def _leaders(game: AnyGame, full: bool) -> Entries:
 
     margins = Game.zero_sum(2 * (first - second))
     margins.stderr = game.stderr
-    table = nash_average(margins, draws=_DRAWS * (len(first) <= _MOST_REDRAWN_AGENTS))
+    table = nash_average(margins, **({} if len(first) <= _MOST_REDRAWN_AGENTS else {"draws": 0}))
     table = table.reset_index().query("weight > 0")
     table = table.loc[(-table["weight"].round(9)).sort_values(kind="stable").index]
     shown = []
     for agent, row in zip(table.index, table.to_dict("records"), strict=True):
         text = f"{'' if game.labels else 'strategy '}{strategy_text(game, 0, agent)}"
-        text += f" {percent(row['weight'])}"
+        text += f" at {percent(row['weight'])}"
         if "weight_low" in row:
             text += f" ({row['weight_low']:.0%} to {row['weight_high']:.0%})"
         shown.append(text)
@@ -126,5 +127,7 @@ def _leaders(game: AnyGame, full: bool) -> Entries:
     text = f"The Nash average{'' if exact else ' of the zero-sum part, (A − B)/2,'} weighs "
     text += f"{listed(shown)}{', with 95% intervals' * ('weight_low' in table)}."
     if others := len(first) - len(table):
-        text += f" The other {f'{others} get' if others > 1 else 'one gets'} no weight."
+        text += f" It gives no weight to {counted(others, 'other agent')}."
+    if game.stderr is not None and "weight_low" not in table:
+        text += " In Python, nash_average gives intervals."
     yield "Leaders", text

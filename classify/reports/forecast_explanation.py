@@ -25,7 +25,7 @@ from classify.reports.text import (
     percent,
     small_steps_text,
 )
-from classify.shadowing.rule_proofs import CHAOS_REASONS
+from classify.shadowing.rule_proofs import CHAOS_REASONS, prove_horseshoe
 
 # One rule is said to settle more often only if its share of the runs is this much larger.
 _CLEAR_LEAD = 0.25
@@ -52,11 +52,14 @@ _DEEDS = {
 
 
 def heading(found: Forecast) -> str:
-    """The outlook, with every setting that it may depend on."""
-    return f"{found.outlook} under {settings_text(found)}"
+    """What is proven, with every setting that it may depend on."""
+    proven = str(found.outlook)
+    if found.entropy_bound:
+        proven = "chaos proven" if found.outlook == Outlook.UNPROVEN else f"chaos proven, {proven}"
+    return f"{proven} under {_settings_text(found)}"
 
 
-def settings_text(found: Forecast) -> str:
+def _settings_text(found: Forecast) -> str:
     if not isinstance(found.step, tuple):
         steps = f"step size {_cut(found.step)}"
     elif len(found.step) <= _MOST_LISTED_PLAYERS:
@@ -93,17 +96,21 @@ def sections(found: Forecast, full: bool) -> list[tuple[str, Entries]]:
 
 def _summary(found: Forecast, others: list[Forecast], full: bool) -> Entries:
     proven = found._proven
+    outlook = "Proven", f"{capital(_name(found))} {claim_text(proven)}."
     if found.outlook == Outlook.UNPROVEN:
-        yield "Unproven", f"Nothing is proven of whether play converges. {proven.grounds}"
-    else:
-        yield "Proven", f"{capital(_name(found))} {claim_text(proven)}."
-    for remark in proven.remarks:
-        yield "Remark", remark
+        outlook = "Unproven", f"No proof says whether play converges. {proven.grounds}"
+    # A horseshoe leads, with the typical runs right beside it.
+    if not found.entropy_bound:
+        yield outlook
     if found.chaos_reason:
         yield "Chaos", _chaos(found)
     if found.behaviour:
         yield "Seen", _seen(found, found.behaviour)
         yield from _limits(found, full)
+    if found.entropy_bound:
+        yield outlook
+    for remark in proven.remarks:
+        yield "Remark", remark
     yield from _advice(found, others)
 
 
@@ -164,12 +171,12 @@ def _beside_the_proof(found: Forecast) -> str:
 
 def _limits(found: Forecast, full: bool) -> Entries:
     limits = found._limits
-    shown = limits if full else limits[:_MOST_LIMITS]
+    shown = limits if full or len(limits) == _MOST_LIMITS + 1 else limits[:_MOST_LIMITS]
     for limit in shown:
         yield "Ends at", _limit_text(found, limit, full)
     if rest := limits[len(shown) :]:
         share = sum(each.share for each in rest)
-        yield "Ends at", f"{counted(len(rest), 'other limit')}, from {percent(share)} in all."
+        yield "Ends at", f"{len(rest):,} other limits, from {percent(share)} in all."
     if limits and not math.isnan(limits[0].share_low):
         how = "Starting mixtures are uniformly random. The intervals are 95%."
         yield "Ends at", how
@@ -212,13 +219,20 @@ def _advice(found: Forecast, others: list[Forecast]) -> Entries:
     converges = found.outlook == Outlook.CONVERGES
     if not converges and (cure := _cure(found, others)):
         yield "Try", cure
-    provable = found.regularizer == "entropy" and not RULES[found.rule].continuous
-    if found.share_chaotic and provable and not (found.chaos_reason or converges):
+    if found.share_chaotic and not (found.chaos_reason or converges) and _is_searchable(found):
         yield "Try", "--prove-chaos searches for a proof of chaos at this step size."
     if (found.share_unclear or 0) >= _CLEAR_LEAD and found.steps:
         yield "Try", f"Longer runs, as with --steps {16 * found.steps}, may tell more."
     if len(found._limits) > 1 and found._limits[0].share_high - found._limits[0].share_low > 0.2:
         yield "Try", "--starts 1000 narrows the intervals."
+
+
+def _is_searchable(found: Forecast) -> bool:
+    """Whether a budget is all that the search for a horseshoe needs. With none, it ends at once."""
+    learning, steps = found._settings.learning, list(map(float, found._proven.step_sizes))
+    return (
+        prove_horseshoe(found.game, learning, steps, found._starts, 0, budget=0).reason == "budget"
+    )
 
 
 def _cure(found: Forecast, others: list[Forecast]) -> str:
@@ -240,7 +254,9 @@ def _cure(found: Forecast, others: list[Forecast]) -> str:
 
 def _beside(other: Forecast) -> tuple[str, str]:
     claim = claim_text(other._proven)
-    text = f"Proven: {_name(other)} {claim}." if claim else f"Nothing is proven of {_name(other)}."
+    text = (
+        f"Proven: {_name(other)} {claim}." if claim else f"No proof was found for {_name(other)}."
+    )
     return (
         other.rule,
         f"{text} Seen from the same starts: {tally(other)}." if other.behaviour else text,

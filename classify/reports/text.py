@@ -53,6 +53,8 @@ def labelled(entries: Iterable[tuple[str, str]]) -> str:
 
 def about(value: Fraction | float, digits: int = 4, rounding: str = ROUND_HALF_EVEN) -> str:
     """A number to a few digits, however large or small."""
+    if abs(value) == math.inf:
+        return "−∞" if value < 0 else "∞"
     rounded = Context(digits, rounding).divide(*value.as_integer_ratio()).normalize()
     text = f"{rounded:f}" if -5 < rounded.adjusted() < 6 else f"{rounded:e}"
     return f"−{text[1:]}" if value < 0 else text
@@ -77,6 +79,13 @@ def listed(items: Iterable[str]) -> str:
     """`a`, `a and b`, or `a, b and c`."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def player_name(game: "AnyGame", player: int) -> str:
+    # The command imports this file at once, and should not wait for the learning rules.
+    from classify.dynamics.run import player_number
+
+    return f"player {player_number(game, player)}"
 
 
 def strategy_text(game: "AnyGame", player: int, strategy: int) -> str:
@@ -106,7 +115,7 @@ def _pure_profile(found: "OutlookResult") -> str:
     ]
     if len(set(names)) == 1:
         return f"{'both' if game.players == 2 else 'all'} players use strategy {names[0]}"
-    return listed(f"player {player} uses strategy {name}" for player, name in enumerate(names, 1))
+    return listed(f"{player_name(game, i)} uses strategy {name}" for i, name in enumerate(names))
 
 
 def core_text(found: "OutlookResult") -> str:
@@ -122,8 +131,10 @@ def core_text(found: "OutlookResult") -> str:
             listed(strategy_text(game, player, each) for each in own)
             for player, own in enumerate(found.survivors)
         ]
-        each = "; ".join(f"player {player} keeps {own}" for player, own in enumerate(names, 1))
-        text += f": each player keeps {names[0]}" if len(set(names)) == 1 else f": {each}"
+        keeps = (f"{player_name(game, i)} keeps {own}" for i, own in enumerate(names))
+        text += (
+            f": each player keeps {names[0]}" if len(set(names)) == 1 else f": {'; '.join(keeps)}"
+        )
     text += f".{unfinished} {found.core_caveat or 'The others die out.'}"
     if found.core_verdict_applies and kept > game.players:
         text += f" The verdict on the game that is left is {found.core_verdict}."

@@ -19,6 +19,7 @@ from classify.reports.text import (
     capital,
     claim_text,
     core_text,
+    player_name,
     strategy_text,
 )
 from classify.robustness.escape import escape
@@ -55,12 +56,12 @@ _PROOFS = {
     "were shown to outweigh the few others, on the whole region or on each of a few cells.",
     "curved-subdivision": "The weights that this regularizer gives to the profiles of the region "
     "were covered with cells, and C was bounded on each.",
-    "witness-search": "A search found the points, and C was evaluated exactly there.",
+    "witness-search": "A search found two points, and the volume rate C was computed at each.",
     "semidefinite": "Up to its sign, the volume rate C is a positive constant plus sums of squares "
     "with weights that are not negative.",
-    "zero-coefficients": "Every coefficient of the polynomial C is 0.",
-    "edges": "C is the sum of the edges' rates, and their bounds add up to this one.",
-    "constant": "With this regularizer C is one constant, which was computed.",
+    "zero-coefficients": "The volume rate C is a polynomial, and all its coefficients are 0.",
+    "edges": "The volume rate C is the sum of the edges' rates, each of which was bounded.",
+    "constant": "With this regularizer the volume rate C is one constant, which was computed.",
 }
 _OBSTACLES = {
     "budget": "The budget ran out. A larger --budget or --delta may decide the game.",
@@ -333,7 +334,8 @@ def _witness(result: Result, profile: Profile) -> str:
         play = (
             f"mixes {len(raised)} strategies" if len(raised) > 5 else f"puts {' and '.join(raised)}"
         )
-        parts.append(f"player {player + 1} {'mixes evenly' if len(set(mixture)) == 1 else play}")
+        play = "mixes evenly" if len(set(mixture)) == 1 else play
+        parts.append(f"{player_name(result.game, player)} {play}")
     return f"C = {about(value)}, so to second order {effect}, where {'; '.join(parts)}."
 
 

@@ -203,7 +203,7 @@ def test_wrong_calls(ax, tmp_path):
         "same game": lambda: classify.plot_log_volume(run, certify(DILEMMA), ax),
         "delta": lambda: classify.overview_figure(run, certify(PENNIES, delta=0.2)),
         "what certify returns": lambda: classify.plot_sign_map(PENNIES, ax),
-        ".png, .svg or .pdf": lambda: classify.save_figure(ax, tmp_path / "a.gif"),
+        ".svg or .pdf": lambda: classify.save_figure(ax, tmp_path / "a.gif"),
     }
     for message, call in calls.items():
         with pytest.raises(classify.OptionError, match=message):

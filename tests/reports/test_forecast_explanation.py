@@ -137,13 +137,26 @@ def test_a_horseshoe_stands_beside_what_typical_runs_do():
     said = explained(found)
     (bound,) = re.findall(r"at least (\S+)", said["Chaos"])
     assert 0.99 * found.entropy_bound < float(bound) <= found.entropy_bound
+    assert "chaos proven" in said["title"] and list(said)[1:3] == ["Chaos", "Seen"]
     assert "measure 0" in said["Chaos"] and "every 3 steps" in said["Seen"]
 
 
 def test_finding_no_horseshoe_proves_nothing():
     said = explained(forecast(ROADS, "replicator", "log-barrier", starts=0, prove_chaos=True))
     assert "not ruled out" in said["Chaos"]
-    assert "--prove-chaos" in explained(forecast(ROADS, step=40, self_play=True))["Try"]
+
+
+def test_a_search_for_chaos_is_suggested_only_where_it_can_run():
+    found = forecast(ROADS, step=40, self_play=True)
+    assert found.share_chaotic and "--prove-chaos" in explained(found)["Try"]
+    large = forecast(Game(*np.random.default_rng(0).normal(size=(2, 30, 30))), starts=1, steps=10)
+    assert "--prove-chaos" not in explained(replace(large, share_chaotic=1.0))["Try"]
+
+
+def test_a_stable_point_is_claimed_at_its_own_step_only():
+    said = explained(forecast(PENNIES, "extragradient", step=0.3))
+    assert "can-converge" in said["title"] and "0.3" in said["title"]
+    assert "this very step size" in said["Proven"] and "any step" not in said["Proven"]
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -160,6 +173,10 @@ def test_every_rule_and_option_is_put_into_words(rule, classic):
         said = explained(found, full=True)
         assert bool(said["Proven"]) == (found.outlook != "unproven") and found.reason in said["all"]
         assert not re.search(r"\b(nan|inf|None)\b|[{}]", said["all"])
+
+
+def test_a_game_without_a_choice_is_explained():
+    assert explained(forecast(Game([[1]], [[2]])), full=True)["Exponent"]
 
 
 def test_only_answers_are_explained():

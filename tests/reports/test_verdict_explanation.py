@@ -131,11 +131,18 @@ def test_a_tournament_shows_its_leaders():
     # Against a, b and c in the ratio 1 : 2 : 1 they all break even, and d loses.
     margins = np.array([[0, 1, -2, 1], [-1, 0, 1, 1], [2, -1, 0, 1], [-1, -1, -1, 0]])
     leaders = explained(certify(Game.zero_sum(margins, labels=["abcd"] * 2)))["Leaders"]
-    assert re.findall(r'"(.)" (\d+)%', leaders) == [("b", "50"), ("a", "25"), ("c", "25")]
+    assert re.findall(r'"(.)" at (\d+)%', leaders) == [("b", "50"), ("a", "25"), ("c", "25")]
     nearly = explained(certify(Game.symmetric(margins + np.eye(4) / 100)))["Leaders"]
     assert "zero-sum part" in nearly and "zero-sum part" not in leaders
     for other in (Game.symmetric(margins + np.eye(4)), Game.zero_sum(np.eye(3))):
         assert not explained(certify(other))["Leaders"]
+
+
+def test_the_leaders_intervals_are_those_of_nash_average():
+    game = Game.zero_sum([[0, 1, -2], [-1, 0, 1], [2, -1, 0]], labels=["abc"] * 2)
+    game.stderr = np.full(game.payoffs.shape, 0.3)
+    row = classify.nash_average(game).loc["b", ["weight", "weight_low", "weight_high"]]
+    assert numbers(explained(certify(game))["Leaders"])[:3] == (100 * row).round().tolist()
 
 
 def test_names_cannot_steer_a_terminal():
