@@ -140,15 +140,10 @@ STUDY_TABLE = Sort("a study's table", (".csv",), _with_columns("(section,)?shape
 STUDY_TEXT = Sort("a study", (".md",), _holding(rb"\A# How (large are the|common is chaos,)"))
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
-    """Refuse, before any work is done, an output that cannot be written or is one of the inputs."""
-    return Sort("", (Path(path).suffix.lower(),), lambda _: True).check(path, inputs)
-
-
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """As `Sort.writing`, but it replaces anything. It is for the files in folders of our own."""
-    output = check_output(path).resolve()
+    output = Path(path).resolve()
     draft = output.with_name(f".{uuid.uuid4().hex[:12]}{Path(path).suffix}")
     with cleaning_up_if_terminated(), named_in_errors(path):
         try:

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ from classify.batch.chunks import (
     game_count,
     kind_of,
 )
-from classify.batch.questions import Job, Kind, Point
+from classify.batch.questions import Games, Job, Kind, Point
 from classify.batch.result_tables import lines_of, numbers_in, table_of, taken, text_array
 from classify.batch.sources import Source
 from classify.batch.summary import LISTED_ROWS, SampledGame, Summary, notes_text, summarise
@@ -37,6 +37,7 @@ from classify.games.stack import Stack, Unreadable
 
 # Powers of ten are exact floats up to here.
 _MOST_DIGITS = 22
+_LATE_ORBIT = pa.large_list(pa.large_list(pa.float64()))
 
 
 class Answered(NamedTuple):
@@ -91,18 +92,20 @@ def answered_chunks(
         yield from answer(source.parts(start), so_far.rows, source.total)
 
 
+@dataclass
 class _Assignment:
     """A worker's chunk. Once `seconds` have passed it stops, with the rows of at least one game."""
 
-    def __init__(self, job: Job, parts: Sequence[Part], first_row: int, seconds: float) -> None:
-        self._job, self._parts, self._first_row, self._seconds = job, parts, first_row, seconds
-        self._costs: Costs = {}
-        self._result = None
+    job: Job
+    parts: Sequence[Part]
+    first_row: int
+    seconds: float
 
     def run(self) -> Answered:
-        job, schema, tables = self._job, self._job.question.schema, []
-        self._deadline = time.monotonic() + self._seconds
-        for block in _blocks(self._parts):
+        job, schema, tables = self.job, self.job.question.schema, []
+        self._deadline, self._result = time.monotonic() + self.seconds, None
+        self._costs: Costs = {}
+        for block in _blocks(self.parts):
             tables.append(self._singles(block) if isinstance(block, list) else self._many(block))
             if len(tables[-1]) < len(block) or self._is_late():
                 break
@@ -112,7 +115,7 @@ class _Assignment:
             table = table.drop_columns("certificates")
         rows, summary = table.select(list(schema.types)), Summary(schema)
         if job.summarised:
-            summary = summarise(rows, schema, LISTED_ROWS - self._first_row)
+            summary = summarise(rows, schema, LISTED_ROWS - self.first_row)
             summary.sample = list(self._sample(rows)) if job.sample_size else []
         lines = lines_of(rows, job.lines) if job.lines else b""
         certificates = "".join(f"{proof}\n" for proof in proofs).encode()
@@ -126,10 +129,10 @@ class _Assignment:
         self._costs[kind] = before + games, seconds + time.perf_counter() - started
 
     def _many(self, part: Stack | GeneratedRange) -> Any:
-        started, digits, tables = time.perf_counter(), self._job.digits, []
+        started, digits, tables = time.perf_counter(), self.job.digits, []
         stack = part.draw() if isinstance(part, GeneratedRange) else part
         for games in [stack] if digits is None else _rounded(stack, digits):
-            tables.append(self._table(games))
+            tables.append(self._table(games, kind_of(part)))
             if self._is_late():
                 break
         self._charge(kind_of(part), sum(map(len, tables)), started)
@@ -140,7 +143,7 @@ class _Assignment:
         groups: dict[Kind, list[int]] = defaultdict(list)
         for index, part in enumerate(parts):
             groups[kind_of(part)].append(index)
-        tables, done, digits = [], [], self._job.digits
+        tables, done, digits = [], [], self.job.digits
         for kind, indices in groups.items():
             started, games = time.perf_counter(), [parts[index] for index in indices]
             if kind == REFUSED:
@@ -148,8 +151,9 @@ class _Assignment:
                 tables.append(self._rows(games, len(games), {}, errors))
             else:
                 # A sweep has rounded each of its games once, for all of that game's points.
-                plain = digits is None or isinstance(games[0], Point)
-                tables.append(self._table(games if plain else [g.rounded(digits) for g in games]))
+                if digits is not None and kind.effort is None:
+                    games = [game.rounded(digits) for game in games]
+                tables.append(self._table(games, kind))
                 self._charge(kind, len(tables[-1]), started)
             done += indices[: len(tables[-1])]
             if self._is_late():
@@ -158,50 +162,49 @@ class _Assignment:
         before_a_gap = np.array(done)[order] == np.arange(len(done))
         return taken(pa.concat_tables(tables), order[before_a_gap])
 
-    def _table(self, games: Stack | list[Any]) -> Any:
-        question, certificates = self._job.question, self._job.certificates
-        if self._job.lone and isinstance(games, list):
+    def _table(self, games: Games, kind: Kind) -> Any:
+        question, certificates = self.job.question, self.job.certificates
+        if self.job.lone and isinstance(games, list):
             self._result = question.result(games[0])
             return self._rows(games, *question.answers_of([self._result], certificates))
         try:
-            count, columns, reasons = question.answer(games, self._deadline, certificates)
+            count, columns, reasons = question.answer(games, kind, self._deadline, certificates)
         except InputError as error:
             count, columns, reasons = len(games), {}, dict.fromkeys(range(len(games)), str(error))
         errors = {index: _located(games, index, reason) for index, reason in reasons.items()}
         return self._rows(games, count, columns, errors)
 
     def _rows(
-        self, games: Stack | list[Any], count: int, columns: dict[str, Any], errors: dict[int, str]
+        self, games: Games, count: int, columns: dict[str, Any], errors: dict[int, str]
     ) -> Any:
         columns |= _game_columns(
             games.part(0, count) if isinstance(games, Stack) else games[:count]
         )
         columns["error"] = list(map(errors.get, range(count))) if errors else None
-        table = table_of(self._job.question.schema, count, columns, list(errors))
+        table = table_of(self.job.question.schema, count, columns, list(errors))
         if isinstance(games, list) and isinstance(games[0], Point):
-            orbits = columns.get("late_orbit", [None] * count)
-            kind = pa.large_list(pa.large_list(pa.float64()))
-            table = table.append_column("late_orbit", pa.array(orbits, kind))
-        if self._job.certificates:
+            orbits = pa.array(columns.get("late_orbit", [None] * count), _LATE_ORBIT)
+            table = table.append_column("late_orbit", orbits)
+        if self.job.certificates:
             proofs = text_array(columns.get("certificates"), count)
             table = table.append_column("certificates", proofs)
         return table
 
     def _sample(self, table: Any) -> Iterator[SampledGame]:
         """The decided games that may end up in the sample."""
-        job, codes = self._job, numbers_in(table["verdict"].chunk(0))
-        stream = np.random.PCG64(job.seed).advance(self._first_row)
+        job, codes = self.job, numbers_in(table["verdict"].chunk(0))
+        stream = np.random.PCG64(job.seed).advance(self.first_row)
         keys = np.random.Generator(stream).random(len(table))
-        starts = np.cumsum([0, *map(game_count, self._parts)])
+        starts = np.cumsum([0, *map(game_count, self.parts)])
         for code, verdict in enumerate(job.question.schema.categories["verdict"]):
             cutoff = -1 if verdict == "undecided" else job.cutoffs.get(verdict, 1)
             rows = np.flatnonzero((codes == code) & (keys <= cutoff))
             for row in rows[np.argsort(keys[rows], kind="stable")[: job.sample_size]].tolist():
                 place = int(np.searchsorted(starts, row, side="right")) - 1
-                part: Any = self._parts[place]
+                part: Any = self.parts[place]
                 game = part.game(row - int(starts[place])) if isinstance(part, Stack) else part
                 game = game if job.digits is None else game.rounded(job.digits)
-                yield SampledGame(float(keys[row]), self._first_row + row, verdict, game)
+                yield SampledGame(float(keys[row]), self.first_row + row, verdict, game)
 
 
 def _blocks(parts: Sequence[Any]) -> Iterator[Stack | GeneratedRange | list[Any]]:
@@ -220,20 +223,14 @@ def _refusal(part: Any) -> str:
     return game.error if isinstance(game, Unreadable) else str(part.settings)
 
 
-def _located(games: Stack | list[Any], index: int, reason: str) -> str:
+def _located(games: Games, index: int, reason: str) -> str:
     """The text of a row's `error`."""
-    if isinstance(games, Stack):
-        source, position = games.source, games.position + index
-    else:
-        source, position = _game_of(games[index]).source, _game_of(games[index]).position
-    return (
-        f"{source}: " * (source is not None)
-        + f"game {position}: " * (position is not None)
-        + reason
-    )
+    game = games.part(index, index + 1) if isinstance(games, Stack) else _game_of(games[index])
+    file = "" if game.source is None else f"{game.source}: "
+    return reason if game.position is None else f"{file}game {game.position}: {reason}"
 
 
-def _game_columns(games: Stack | list[Any]) -> dict[str, Any]:
+def _game_columns(games: Games) -> dict[str, Any]:
     """The columns that say which game each row is about."""
     if isinstance(games, Stack):
         return {
@@ -254,7 +251,7 @@ def _game_columns(games: Stack | list[Any]) -> dict[str, Any]:
     }
 
 
-def _rounded(stack: Stack, digits: int) -> Iterator[Stack | list[Any]]:
+def _rounded(stack: Stack, digits: int) -> Iterator[Games]:
     """`Game.rounded` for a whole stack, or game by game if floats might not hold the results."""
     floats = as_floats(stack.payoffs)
     if floats is not None and digits <= _MOST_DIGITS:

@@ -1,5 +1,6 @@
 """`certify_many`, `forecast_many`, and their forms that stream the answers to a file."""
 
+import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -12,7 +13,7 @@ from classify.batch.checkpoints import Progress
 from classify.batch.questions import ForecastQuestion, Job, VerdictQuestion
 from classify.batch.result_tables import frame_of
 from classify.batch.sources import ChangedGames, Source, source_for
-from classify.batch.workers import connected, job_count, progress_bar
+from classify.batch.workers import progress_bar
 from classify.errors import InputError, OptionError
 from classify.files import CERTIFICATES, PAGE, PICTURE, TABLE, PathLike, cleaning_up_if_terminated
 from classify.forecasting.experiments import DEFAULT_STARTS, check_forecast_settings
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 log = logging.getLogger("classify.resuming")
+
+# The options of `forecast`.
+OPTIONS = tuple(inspect.signature(check_forecast_settings).parameters)
 
 
 def certify_many(
@@ -133,7 +137,8 @@ def certify_to(
     job = Job(VerdictQuestion(check_settings(delta, solver, regularizer, budget)), digits)
     source = source_for(games, kind, second, columns, encoding, scores, unmet)
     outputs = Outputs.checked(source, resume, path, certificates)
-    return _written(source, job, outputs, job_count(jobs), scheduler, progress)
+    with streamed(source, job, outputs, jobs, scheduler, progress) as done:
+        return done.summary.by_headline()
 
 
 def forecast_many(
@@ -178,19 +183,7 @@ def forecast_many(
     >>> forecast_many(games, "omwu", starts=0).outlook.tolist()
     ['converges', 'converges']
     """
-    settings = check_forecast_settings(
-        rule,
-        regularizer,
-        step,
-        memory_loss=memory_loss,
-        self_play=self_play,
-        starts=starts,
-        steps=steps,
-        seed=seed,
-        budget=budget,
-        prove_chaos=prove_chaos,
-    )
-    job = Job(ForecastQuestion(settings), digits)
+    job = _forecast_job(locals())
     source = source_for(games, kind, second, columns, encoding, scores, unmet)
     return frame_of(tabulated(source, job, jobs, scheduler, progress), job.question.schema)
 
@@ -240,22 +233,16 @@ def forecast_to(
     ...     forecast_to(games, f"{folder}/outlooks.csv", "omwu", starts=0)["converges"]
     5
     """
-    settings = check_forecast_settings(
-        rule,
-        regularizer,
-        step,
-        memory_loss=memory_loss,
-        self_play=self_play,
-        starts=starts,
-        steps=steps,
-        seed=seed,
-        budget=budget,
-        prove_chaos=prove_chaos,
-    )
-    job = Job(ForecastQuestion(settings), digits)
+    job = _forecast_job(locals())
     source = source_for(games, kind, second, columns, encoding, scores, unmet)
     outputs = Outputs.checked(source, resume, path, certificates)
-    return _written(source, job, outputs, job_count(jobs), scheduler, progress)
+    with streamed(source, job, outputs, jobs, scheduler, progress) as done:
+        return done.summary.by_headline()
+
+
+def _forecast_job(arguments: Mapping[str, Any]) -> Job:
+    settings = check_forecast_settings(**{name: arguments[name] for name in OPTIONS})
+    return Job(ForecastQuestion(settings), arguments["digits"])
 
 
 def tabulated(
@@ -301,24 +288,13 @@ class Outputs:
         return [str(path) for path in paths if path.exists() and path.stat().st_size]
 
 
-def _written(
-    source: Source, job: Job, outputs: Outputs, jobs: int, scheduler: Any, progress: bool
-) -> dict[str, int]:
-    with (
-        connected(scheduler) as client,
-        streamed(source, job, outputs, jobs, client, progress=progress) as done,
-    ):
-        return done.summary.by_headline()
-
-
 @contextmanager
 def streamed(
     source: Source,
     job: Job,
     outputs: Outputs,
-    jobs: int,
-    client: Any,
-    *,
+    jobs: int | None,
+    scheduler: Any,
     progress: bool,
     watch: Callable[[Answered], None] = lambda _: None,
 ) -> Iterator[Progress]:
@@ -327,14 +303,14 @@ def streamed(
     table, published = outputs.table, False
     if table and table.suffix.lower() != ".parquet":
         job = replace(job, lines=table.suffix.lower().removeprefix("."))
-    identity, plot = table and _identity(source, job, outputs), None if job.lone else outputs.plot
-    state = Progress(job, identity, table, outputs.certificates, plot)
+    identity = _identity(source, job, outputs) if table else None
+    state = Progress(job, identity, table, outputs.certificates, None if job.lone else outputs.plot)
     with cleaning_up_if_terminated(), ExitStack() as stack:
         if not state.take_up(stack) and outputs.resume:
             log.info("found nothing to resume, so the run starts from the beginning")
         summary, activity = state.summary, job.question.activity
-        waiting = table and state.save_if_due
-        chunks = answered_chunks(source, job, jobs, client, state.bookmark, summary, waiting)
+        waiting = state.save_if_due if table else None
+        chunks = answered_chunks(source, job, jobs, scheduler, state.bookmark, summary, waiting)
         bar = progress_bar(activity, source.likely_total, done=summary.rows, show=progress)
         try:
             with bar as advance, closing(chunks):
@@ -372,6 +348,7 @@ def _identity(source: Source, job: Job, outputs: Outputs) -> dict[str, Any] | No
         "the scores": options.scores and repr(options.scores),
         "the cure for unmet pairs": options.unmet,
         **job.question.identity(),
+        "the swept values": source.swept,
         "digits": job.digits,
         "the certificates": outputs.certificates and outputs.certificates.name,
         "the plot": outputs.plot and outputs.plot.name,

@@ -57,7 +57,7 @@ class _Draft:
     def __init__(self, name: Path, sort: Sort, schema: Schema) -> None:
         self.name, self.sort, self.schema, self.output = name, sort, schema, name.resolve()
         self.folder = self.output.with_name(f".{self.output.name}.resume")
-        self.log = self.folder / self.log_name
+        self.log, self.checkpoint = self.folder / self.log_name, self.folder / "checkpoint.json"
         self._stream: IO[bytes]
 
     @property
@@ -89,7 +89,7 @@ class _Draft:
         try:
             yield
         finally:
-            if self.run is None:
+            if self.run is None and not self.checkpoint.exists():
                 shutil.rmtree(self.folder, ignore_errors=True)
             lock.release()
             with suppress(OSError):  # Windows and NFS keep the lock's file until it is closed.
@@ -205,8 +205,7 @@ class _ParquetDraft(_ArrowDraft):
         try:
             with super().opened(length):
                 for table in self.tables():
-                    columns = {name: table[name].combine_chunks() for name in table.column_names}
-                    self._buffer(conformed(columns, self.schema))
+                    self._buffer(conformed(table, self.schema))
                 yield
         finally:
             if self._writer.is_open:
@@ -268,12 +267,10 @@ class Progress:
         self.bookmark, self.summary, self.finished = START, Summary(schema), False
         self._saved, self._due, self._run = START, 0.0, uuid.uuid4().hex
 
-    @property
-    def _checkpoint(self) -> Path:
-        return self._drafts[0].folder / "checkpoint.json"
-
     def refusal(self, reason: str) -> OptionError:
-        folders = [str(draft.folder) for draft in self._drafts if draft.run is not None]
+        folders = [
+            str(draft.folder) for draft in self._drafts if draft.run or draft.checkpoint.exists()
+        ]
         return OptionError(
             f"cannot resume the unfinished run in {' and '.join(folders)}: {reason}. Repeat the "
             "call that began it, choose another output, or delete that to start over"
@@ -283,25 +280,26 @@ class Progress:
         """Lock and open the drafts. Returns whether this goes on with an unfinished run."""
         for draft in self._drafts:
             stack.enter_context(draft.locked())
-        resumed = bool(self._drafts) and self._checkpoint.exists()
-        lengths: list[int | None] = self._load() if resumed else [None] * len(self._drafts)
-        # A run that was killed before its first checkpoint has left nothing of value.
-        is_table = self._identity is not None and TABLE.may_replace(
-            self._drafts[0].folder / "lines"
-        )
-        leftover = self._drafts[0].run if is_table else None
-        if not resumed and any(draft.run not in (None, leftover) for draft in self._drafts):
-            raise self.refusal("it belongs to another job")
-        if not resumed:
-            self.discard()
+        resumed = bool(self._drafts) and self._drafts[0].checkpoint.exists()
+        lengths = self._load() if resumed else self._start_afresh()
         for draft, length in zip(() if self.finished else self._drafts, lengths, strict=False):
             with named_in_errors(draft.name):
                 stack.enter_context(draft.opened(length))
         return resumed
 
+    def _start_afresh(self) -> list[int | None]:
+        # A table's run that was killed just before its first checkpoint left nothing of value.
+        leftover = None
+        if self._identity is not None and TABLE.may_replace(self._drafts[0].folder / "lines"):
+            leftover = self._drafts[0].run
+        if any(draft.run not in (None, leftover) for draft in self._drafts):
+            raise self.refusal("it belongs to another job")
+        self.discard()
+        return [None] * len(self._drafts)
+
     def _load(self) -> list[int | None]:
         try:
-            record = json.loads(self._checkpoint.read_bytes())
+            record = json.loads(self._drafts[0].checkpoint.read_bytes())
             if (version := record["format_version"]) not in (1, FOLDER_VERSION):
                 raise self.refusal(f"it has format version {version}, from a later release")
             # A folder that is older than an option has None for it, which is the default.
@@ -350,7 +348,7 @@ class Progress:
             "summary": self.summary.to_record(),
         }
         files = {draft.folder / "run": self._run for draft in self._drafts if draft.run is None}
-        for path, text in (files | {self._checkpoint: to_text(record)}).items():
+        for path, text in (files | {self._drafts[0].checkpoint: to_text(record)}).items():
             with named_in_errors(self._drafts[0].name), atomic(path) as temporary:
                 temporary.write_text(text, encoding="utf-8")
         self._saved = self.bookmark
@@ -364,7 +362,7 @@ class Progress:
 
     def stop(self) -> None:
         # Ask the disk: Ctrl-C can fall between writing a checkpoint and taking note of it.
-        if self._identity is not None and self._checkpoint.exists():
+        if self._identity is not None and self._drafts[0].checkpoint.exists():
             folder = self._drafts[0].folder
             log.info(f"stopped, with the work saved in {folder}; the same call will resume it")
         else:

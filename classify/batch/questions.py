@@ -24,6 +24,7 @@ from classify.verdict.problem import Settings, problem_for
 
 # "text", "flag", "integer" or "float", or the words of a category.
 ColumnType = str | tuple[str, ...]
+Games = Stack | list[Any]
 # The columns that say which game a row is about.
 GAME_COLUMNS = {"game_name": "text", "game_shape": "text", "source": "text", "position": "integer"}
 
@@ -138,10 +139,10 @@ class Question(ABC):
         """
 
     @abstractmethod
-    def answer(self, games: Stack | list[Any], deadline: float, certificates: bool) -> Answers:
+    def answer(self, games: Games, kind: Kind, deadline: float, certificates: bool) -> Answers:
         """Answer at least one game, and stop early once `time.monotonic()` is past `deadline`.
 
-        The games are of one `Kind`. Raises InputError if the options fit no game of their shape.
+        The games are of one `kind`. Raises InputError if the options fit no game of their shape.
         """
 
     @abstractmethod
@@ -221,7 +222,7 @@ class VerdictQuestion(Question):
             "the budget": self.settings.budget,
         }
 
-    def answer(self, games: Stack | list[Any], deadline: float, certificates: bool) -> Answers:
+    def answer(self, games: Games, kind: Kind, deadline: float, certificates: bool) -> Answers:
         if isinstance(games, list):
             if not all(isinstance(game, Game) and game.floats_are_exact for game in games):
                 return self._answer_each(games, deadline, certificates)
@@ -307,20 +308,10 @@ class ForecastQuestion(Question):
             "proving chaos": settings.prove_chaos or None,
         }
 
-    def answer(self, games: Stack | list[Any], deadline: float, certificates: bool) -> Answers:
-        # The points of a sweep bring their own settings.
-        settings = (
-            games[0].settings
-            if isinstance(games, list) and isinstance(games[0], Point)
-            else self.settings
-        )
-        starts = settings.start_count
+    def answer(self, games: Games, kind: Kind, deadline: float, certificates: bool) -> Answers:
+        _, starts, _, prove_chaos = kind.effort or Effort.of(self.settings)
         size = math.ceil(_ORBITS_A_SLICE / starts) if starts else _GAMES_A_SLICE
-        size = (
-            1
-            if settings.prove_chaos
-            else min(size, _CERTIFICATES_A_SLICE if certificates else size)
-        )
+        size = 1 if prove_chaos else min(size, _CERTIFICATES_A_SLICE) if certificates else size
         slices, errors = [], {}
         for first in range(0, len(games), size):
             stop = min(first + size, len(games))

@@ -65,7 +65,7 @@ def table_of(
 
 
 def _array(values: Any, kind: ColumnType) -> Any:
-    present = ~np.isnan(values) if kind == "float" else values >= 0
+    present = values == values if kind == "float" else values >= 0
     if kind == "flag":
         data = np.packbits(values > 0, bitorder="little")
     else:
@@ -124,16 +124,15 @@ def numbers_in(column: Any) -> Any:
     return values[array.offset :]
 
 
-def conformed(columns: Mapping[str, Any], schema: Schema) -> Any:
-    """Arrow columns of an older table, or of any type that holds the values, as today's table.
+def conformed(table: Any, schema: Schema) -> Any:
+    """A table of an older version, or with any types that hold the values, as today's table.
 
     Raises ValueError or NotImplementedError if a column holds what the schema does not allow.
     """
-    count, arrays = len(columns["position"]), []
+    arrays = []
     for field in arrow_schema(schema):
-        values = columns.get(field.name)
-        if values is None or values.null_count == count:
-            values = pa.nulls(count)
+        held = field.name in table.column_names and table[field.name].null_count < len(table)
+        values = table[field.name].combine_chunks() if held else pa.nulls(len(table))
         if words := schema.categories.get(field.name):
             values = values.cast(_TEXT)
             codes = pc.index_in(values, _words(words)).cast(pa.int8())

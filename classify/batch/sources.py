@@ -45,6 +45,8 @@ class Source(ABC):
     inputs: Sequence[Path] = ()
     skipped: Sequence[tuple[Path, str]] = ()
     options = ReadOptions()
+    # In a sweep, a checksum of the values that its options take.
+    swept: int | None = None
 
     def likely_total(self) -> int | None:
         """For a progress bar; it may take a look at the files."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from classify.batch.batches import tabulated
+from classify.batch.batches import OPTIONS, tabulated
 from classify.batch.chunks import Bookmark, Placed
 from classify.batch.questions import ForecastQuestion, Job, Point
 from classify.batch.result_tables import frame_of
@@ -27,7 +27,6 @@ from classify.readers.adapters import as_game
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
-OPTIONS = tuple(inspect.signature(check_forecast_settings).parameters)
 MOST_POINTS = 10**6
 # A late orbit has this many profiles, and at least this many from each start.
 _LATE_PROFILES, _LEAST_LATE_STEPS = 256, 32
@@ -86,7 +85,7 @@ def sweep(
     """
     axes = _checked_axes(over, options)
     arguments = _game_arguments(game, [*axes, *options])
-    settings = settings_over(axes, options)
+    settings = _settings_over(axes, options)
     if callable(game):
         made = _evaluated(lambda **given: as_game(game(**given)), arguments, axes, options)
         games = [Unreadable(str(each)) if isinstance(each, InputError) else each for each in made]
@@ -147,20 +146,30 @@ class _Listed(Source):
 
 
 class SweptFiles(Source):
-    """Each game of some files, rounded to `digits`, with each of the `settings` in turn."""
+    """Each game of some files with each combination in turn, and the `job` that answers them."""
 
-    def __init__(self, files: Files, settings: Sequence[Any], digits: int | None) -> None:
-        self._files, self._settings, self._digits = files, settings, digits
+    def __init__(
+        self, files: Files, axes: Axes, fixed: Mapping[str, Any], digits: int | None, drawn: bool
+    ) -> None:
+        self._files, self.axes, self._settings = files, axes, _settings_over(axes, fixed)
+        lone = files.lone_entry
+        points = [Point(lone, each) for each in self._settings] if drawn and lone else []
+        self.job = Job(SweepQuestion.over(self._settings, points), digits)
         self.inputs, self.options = files.inputs, files.options
-        self.total = len(settings) if files.lone_entry else None
+        self.total = len(self._settings) if lone else None
+        self.swept = zlib.crc32(ascii(axes).encode())
+
+    def combination(self, row: int) -> dict[str, Any]:
+        """The swept values of a row."""
+        places = np.unravel_index(row % len(self._settings), list(map(len, self.axes.values())))
+        return {name: self.axes[name][int(at)] for name, at in zip(self.axes, places, strict=True)}
 
     def likely_total(self) -> int | None:
         games = None if self.total else self._files.likely_total()
         return self.total or (games and games * len(self._settings))
 
     def fingerprint(self) -> object:
-        files = self._files.fingerprint()
-        return files and [files, zlib.crc32(ascii(self._settings).encode())]
+        return self._files.fingerprint()
 
     def _read(self, start: Bookmark) -> Iterator[Placed]:
         count = len(self._settings)
@@ -176,11 +185,12 @@ class SweptFiles(Source):
             except InputError as error:
                 at = part.position + index
                 game = Unreadable(f"{part.source}: game {at}: {error}", None, part.source, at)
-            plain = self._digits is None or isinstance(game, Unreadable)
-            yield game if plain else game.rounded(self._digits)
+            if self.job.digits is not None and not isinstance(game, Unreadable):
+                game = game.rounded(self.job.digits)
+            yield game
 
 
-def settings_over(axes: Axes, fixed: Mapping[str, Any]) -> list[ForecastSettings | InputError]:
+def _settings_over(axes: Axes, fixed: Mapping[str, Any]) -> list[ForecastSettings | InputError]:
     """The settings of each combination, or why it is not defined.
 
     Raises OptionError for a value that is wrong in all of its combinations.
@@ -195,13 +205,6 @@ def settings_over(axes: Axes, fixed: Mapping[str, Any]) -> list[ForecastSettings
         for index in np.flatnonzero(wrong & wrong.all(axis=others, keepdims=True)):
             raise settings[index]
     return settings
-
-
-def combination(axes: Axes, row: int) -> dict[str, Any]:
-    """The swept values of a row. Several games have each combination in turn."""
-    shape = [len(values) for values in axes.values()]
-    places = np.unravel_index(row % math.prod(shape), shape)
-    return {name: axes[name][place] for name, place in zip(axes, places, strict=True)}
 
 
 def sweep_frame(tables: Sequence[Any], axes: Axes) -> "DataFrame":

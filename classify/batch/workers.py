@@ -205,9 +205,7 @@ def _cluster_pool(scheduler: Any) -> Iterator[_Pool]:
         def capacity() -> int:
             nonlocal workers, counted
             if time.monotonic() - counted > _RECOUNT_SECONDS:
-                before, workers, counted = workers, client.nthreads(), time.monotonic()
-                if workers.keys() - before.keys():
-                    _check_versions(client)
+                workers, counted = client.nthreads(), time.monotonic()
             return _TASKS_A_WORKER * max(sum(workers.values()), 1)
 
         def submit(call: Callable[[], Any]) -> Any:
@@ -222,7 +220,7 @@ def _cluster_pool(scheduler: Any) -> Iterator[_Pool]:
         try:
             yield _Pool(submit, capacity)
         except (ImportError, AttributeError):
-            # A worker that joined a moment ago may have been unable to unpickle its task.
+            # A worker that joined later may have been unable to unpickle its task.
             _check_versions(client)
             raise
         finally:
@@ -297,38 +295,17 @@ def progress_bar(
     from rich import progress
     from rich.console import Console
 
-    terminal = sys.stderr
     total = total() if callable(total) else total
     count = "{task.completed:,.0f}" + ("" if total is None else " of {task.total:,.0f}")
-    with (
-        progress.Progress(
-            progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.TextColumn(count),
-            progress.TimeElapsedColumn() if total is None else progress.TimeRemainingColumn(),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-            refresh_per_second=4,
-        ) as bar,
-        _logging_above_bar(terminal),
-    ):
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TextColumn(count),
+        progress.TimeElapsedColumn() if total is None else progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    ) as bar:
         task = bar.add_task(description, total=total, completed=done)
         yield lambda steps: bar.advance(task, steps)
-
-
-@contextmanager
-def _logging_above_bar(terminal: object) -> Iterator[None]:
-    """The bar takes over `sys.stderr`, but a handler made earlier would write across it."""
-    handlers = [
-        handler
-        for handler in logging.getLogger("classify").handlers
-        if isinstance(handler, logging.StreamHandler) and handler.stream is terminal
-    ]
-    for handler in handlers:
-        handler.setStream(sys.stderr)
-    try:
-        yield
-    finally:
-        for handler in handlers:
-            handler.setStream(terminal)

@@ -8,7 +8,6 @@ import math
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -142,32 +141,36 @@ def forecast(
     """
     from classify.batch.questions import ForecastQuestion, Job
     from classify.batch.sources import Files
-    from classify.cli.terminal import BatchRun, SweepRun
+    from classify.cli.terminal import BatchRun
     from classify.forecasting.experiments import check_forecast_settings
     from classify.readers.kinds import ReadOptions
     from classify.reports.summaries import ForecastPresenter
+    from classify.verdict.problem import DEFAULT_BUDGET
 
     given: dict[str, list[Any]] = {
         "rule": [name.strip().lower() for names in rule or ["mwu"] for name in names.split(",")],
         "regularizer": [name for names in regularizer or () for name in names.split(",")],
         "step": numbers_of("--step", step or ()),
         "memory_loss": numbers_of("--memory-loss", memory_loss or ()),
-        "budget": [] if budget is None else [budget],
         "self_play": [self_play],
     }
     axes = {name: values for name, values in given.items() if len(values) > 1}
     fixed = {name: values[0] for name, values in given.items() if len(values) == 1}
     fixed |= {"starts": starts, "steps": steps, "seed": seed, "prove_chaos": prove_chaos}
+    fixed["budget"] = DEFAULT_BUDGET if budget is None else budget
     files = Files(paths, ReadOptions(kind, second, columns, encoding, scores, unmet))
-    presenter = partial(ForecastPresenter, given, starts > 0, prove_chaos)
+    sweep = None
     if axes:
-        run: BatchRun = SweepRun(files, axes, fixed, digits, presenter, layout, full, plot)
-    else:
-        if plot and starts == 0:
-            raise OptionError("--plot draws runs, so it needs a start")
-        settings = check_forecast_settings(**fixed)
-        job = Job(ForecastQuestion(settings), digits)
-        run = BatchRun(files, job, presenter(), settings.budget, layout, full)
+        from classify.batch.sweeps import SweptFiles
+
+        sweep = SweptFiles(files, axes, fixed, digits, drawn=plot is not None)
+    elif plot and starts == 0:
+        raise OptionError("--plot draws runs, so it needs a start")
+    job = sweep.job if sweep else Job(ForecastQuestion(check_forecast_settings(**fixed)), digits)
+    presenter = ForecastPresenter(
+        given, starts > 0, prove_chaos, sweep.combination if sweep else None
+    )
+    run = BatchRun(files, job, presenter, fixed["budget"], layout, full, sweep)
     raise typer.Exit(run.status(resume, (output, certificates, report, plot), jobs, scheduler))
 
 

@@ -111,6 +111,13 @@ def _guarded_streams() -> Iterator[None]:
             yield
 
 
+class _Messages(logging.Handler):
+    """It looks `sys.stderr` up each time, since a progress bar takes that over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
     print(f"warning: {printable(str(message))}", file=sys.stderr)
 
@@ -132,7 +139,7 @@ def main() -> None:
         warnings.showwarning = _show_warning
         log = logging.getLogger("classify")
         log.setLevel(logging.INFO)
-        log.addHandler(logging.StreamHandler())
+        log.addHandler(_Messages())
         _run()
 
 

@@ -4,15 +4,15 @@ One game that goes to no file is only explained, so the code of batches is impor
 """
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from classify.batch.questions import Job, Point, Question
-from classify.batch.sources import Files, Source
+from classify.batch.questions import Job, Question
+from classify.batch.sources import Files
 from classify.batch.workers import connected, job_count, ordered_map, progress_bar
 from classify.errors import InputError, OptionError, one_of
 from classify.games.graphical import AnyGame
@@ -24,63 +24,62 @@ if TYPE_CHECKING:
     from classify.batch.answering import Answered
     from classify.batch.checkpoints import Progress
     from classify.batch.summary import Summary
+    from classify.batch.sweeps import SweptFiles
 
 # The table, the certificates, the page and the plot.
 Paths = tuple[Path | None, Path | None, Path | None, Path | None]
 
 # With --format table, the columns are lined up in blocks of this many rows.
 _BLOCK = 1000
+# Without --format, all rows are listed if there are at most so many, and otherwise only a few.
+_LISTED, _LISTED_OF_A_SWEEP = (20, 5), (100, 20)
 
 
+@dataclass
 class BatchRun:
     """`layout` is the value of --format, and `budget` is named on the page."""
 
-    # By default all the rows are listed if there are at most so many, and otherwise only so many.
-    listed = 20, 5
+    files: Files
+    job: Job
+    presenter: Presenter
+    budget: int
+    layout: str | None
+    full: bool
+    sweep: "SweptFiles | None" = None
 
-    def __init__(
-        self,
-        files: Files,
-        job: Job,
-        presenter: Presenter,
-        budget: int,
-        layout: str | None,
-        full: bool,
-    ) -> None:
-        self._files, self._job, self._presenter, self._budget = files, job, presenter, budget
-        self._layout = layout and one_of("--format", layout, ("table", "csv", "jsonl"))
-        self._source: Source = files
-        self._full, self._failed, self._printed = full, False, 0
+    def __post_init__(self) -> None:
+        self.layout = self.layout and one_of("--format", self.layout, ("table", "csv", "jsonl"))
+        self._failed, self._printed = False, 0
         self._unprinted: list[Row] = []
         self._result: Any = None
         self._checked: list[Any] = []
 
     def status(self, resume: bool, paths: Paths, jobs: int | None, scheduler: str | None) -> int:
         """Run, and return 1 if a game got no answer or a simulation contradicts its verdict."""
-        if self._layout and (table := paths[0]):
-            if table.suffix.lower() != f".{self._layout}":
-                raise OptionError(f"--format {self._layout} does not fit -o {table}")
-            self._layout = None
+        if self.layout and (table := paths[0]):
+            if table.suffix.lower() != f".{self.layout}":
+                raise OptionError(f"--format {self.layout} does not fit -o {table}")
+            self.layout = None
         self._paths, self._jobs = paths, job_count(jobs)
         with suppress(BrokenPipeError):
             self._run(resume, scheduler)
         return int(self._failed)
 
     def _run(self, resume: bool, scheduler: str | None) -> None:
-        _tell(f"warning: skipped {file}: {reason}" for file, reason in self._files.skipped)
-        if not self._files.files:
+        _tell(f"warning: skipped {file}: {reason}" for file, reason in self.files.skipped)
+        if not self.files.files:
             raise InputError("found no game files")
-        entry = self._files.lone_entry
-        if isinstance(entry, Unreadable) and not (self._layout or any(self._paths[::2])):
+        entry = self.files.lone_entry
+        if isinstance(entry, Unreadable) and not (self.layout or any(self._paths[::2])):
             raise InputError(entry.error)
         if self._paths[3] and not isinstance(entry, AnyGame):
             raise OptionError("--plot draws one game, so the paths must hold just one")
-        self._lone = entry if isinstance(entry, AnyGame) and self._source is self._files else None
-        if self._full and (self._lone is None or self._layout):
+        self._lone = entry if isinstance(entry, AnyGame) and not self.sweep else None
+        if self.full and (self._lone is None or self.layout):
             raise OptionError("--full explains one game under one setting, and takes no --format")
-        if self._lone and not (any(self._paths) or self._layout or resume or scheduler):
+        if self._lone and not (any(self._paths) or self.layout or resume or scheduler):
             result = self._lone_result()
-            decided = self._job.sample_size and result.verdict != "undecided"
+            decided = self.job.sample_size and result.verdict != "undecided"
             self._confirm([result.game] if decided else [], None, progress=False)
             self._explain()
         else:
@@ -89,50 +88,50 @@ class BatchRun:
     def _lone_result(self) -> Any:
         """It is made here if no batch was run, or if a finished one was resumed."""
         if self._result is None and (game := self._lone):
-            digits = self._job.digits
-            self._result = self._job.question.result(
-                game if digits is None else game.rounded(digits)
-            )
+            rounded = game if self.job.digits is None else game.rounded(self.job.digits)
+            self._result = self.job.question.result(rounded)
         return self._result
 
     def _stream(self, resume: bool, scheduler: str | None) -> "Summary":
         from classify.batch.batches import Outputs, streamed
 
-        outputs = Outputs.checked(self._files, resume, *self._paths)
-        lines = self._layout if self._layout != "table" else None
-        job = replace(self._job, lone=self._lone is not None, lines=lines)
+        outputs = Outputs.checked(self.files, resume, *self._paths)
+        lines = self.layout if self.layout != "table" else None
+        job = replace(self.job, lone=self._lone is not None, lines=lines)
         # A bar would be torn by rows on the same screen.
-        progress = not job.lone and not (self._layout and sys.stdout.isatty())
-        jobs = 1 if job.lone else self._jobs
+        progress = not job.lone and not (self.layout and sys.stdout.isatty())
+        source, jobs = self.sweep or self.files, 1 if job.lone else self._jobs
         with (
             connected(scheduler) as client,
-            streamed(
-                self._source, job, outputs, jobs, client, progress=progress, watch=self._watch
-            ) as done,
+            streamed(source, job, outputs, jobs, client, progress, self._watch) as done,
         ):
             sample = sorted(done.summary.sample, key=lambda each: each.row)
             self._confirm([each.game for each in sample], client, progress=progress)
             if outputs.page:
                 from classify.reports.pages import Origin, write_page
 
-                origin = Origin.of_files(self._files, job.digits, self._budget)
-                write_page(outputs.page, self._presenter, done.summary, origin)
+                origin = Origin.of_files(self.files, job.digits, self.budget)
+                write_page(outputs.page, self.presenter, done.summary, origin)
             if outputs.plot:
                 from classify.plots.figures import save_figure
 
                 save_figure(self._figure(done), outputs.plot)
-        self._failed |= done.summary.errors > 0
+        self._failed |= done.summary.errors > 0  # A resumed run did not watch them all.
         return done.summary
 
     def _figure(self, done: "Progress") -> Any:
-        from classify.plots.overviews import forecast_figure
+        from classify.batch.sweeps import sweep_frame
+        from classify.plots.overviews import forecast_figure, sweep_figure
 
-        return forecast_figure(self._lone_result())
+        if self.sweep is None:
+            return forecast_figure(self._lone_result())
+        game: Any = self.files.lone_entry
+        return sweep_figure(sweep_frame(done.plotted_tables(), self.sweep.axes), game)
 
     def _confirm(self, games: Sequence[AnyGame], client: Any, *, progress: bool) -> None:
-        if not (self._job.sample_size and isinstance(self._presenter, VerdictPresenter)):
+        if not (self.job.sample_size and isinstance(self.presenter, VerdictPresenter)):
             return
-        simulate = partial(_confirmed, self._job.question, self._job.seed)
+        simulate = partial(_confirmed, self.job.question, self.job.seed)
         with (
             progress_bar("simulating", len(games), show=progress) as advance,
             closing(ordered_map(simulate, games, self._jobs, client)) as checked,
@@ -141,7 +140,7 @@ class BatchRun:
                 self._checked.append((result, confirmation))
                 self._failed |= confirmation.status == "contradicted"
                 advance(1)
-        self._presenter.checked = self._checked
+        self.presenter.checked = self._checked
 
     def _watch(self, answered: "Answered") -> None:
         self._result = answered.result
@@ -156,40 +155,41 @@ class BatchRun:
     def _print_rows(self, answered: "Answered") -> None:
         from classify.batch.result_tables import header_line
 
-        schema = self._job.question.schema
-        if self._layout == "table":
+        schema = self.job.question.schema
+        if self.layout == "table":
             self._unprinted += answered.table.select(list(schema.types)).to_pylist()
             while len(self._unprinted) > _BLOCK:
-                _print(self._presenter.table_lines(self._unprinted[:_BLOCK], self._printed))
+                _print(self.presenter.table_lines(self._unprinted[:_BLOCK], self._printed))
                 self._unprinted, self._printed = self._unprinted[_BLOCK:], self._printed + _BLOCK
-        elif self._layout:
-            header = b"" if self._printed else header_line(schema, self._layout)
+        elif self.layout:
+            header = b"" if self._printed else header_line(schema, self.layout)
             self._printed += len(answered.table)
             _write_rows(header + answered.lines)
 
     def _explain(self) -> None:
         from classify.reports.explanation import explain
 
-        print(explain(self._lone_result(), self._full))
+        print(explain(self._lone_result(), self.full))
         for _, confirmation in self._checked:
             print(f"\nSimulation: {confirmation}")
-        if self._job.sample_size and not self._checked:
+        if self.job.sample_size and not self._checked:
             print("\nSimulation: not run, since an undecided result claims nothing to test.")
 
     def _conclude(self, summary: "Summary") -> None:
-        presenter, (table, *_) = self._presenter, self._paths
-        if self._layout == "table":
+        presenter, (table, *_) = self.presenter, self._paths
+        if self.layout == "table":
             _print([*presenter.table_lines(self._unprinted, self._printed), ""])
-        elif not (self._layout or table or self._lone):
-            shown = summary.rows if summary.rows <= self.listed[0] else self.listed[1]
+        elif not (self.layout or table or self._lone):
+            most, few = _LISTED_OF_A_SWEEP if self.sweep else _LISTED
+            shown = summary.rows if summary.rows <= most else few
             _print(presenter.table_lines(summary.first_rows[:shown]))
             if more := summary.rows - shown:
                 print(f"... and {more:,} more; -o FILE or --format table gives every row")
             print()
-        if self._lone and not self._layout:
+        if self._lone and not self.layout:
             self._explain()
         else:
-            (_print if self._layout in (None, "table") else _tell)(presenter.count_lines(summary))
+            (_print if self.layout in (None, "table") else _tell)(presenter.count_lines(summary))
         sys.stdout.flush()
         _tell(f"error: {error}" for error in summary.errors_seen)
         if more := summary.errors - summary.errors_seen.total():
@@ -198,39 +198,6 @@ class BatchRun:
         written = counted(summary.rows, "row"), proofs, "the report", "the picture"
         pairs = zip(written, self._paths, strict=True)
         _tell(f"wrote {what} to {path}" for what, path in pairs if path)
-
-
-class SweepRun(BatchRun):
-    """`presenter` makes one from what gives a row's swept values."""
-
-    listed = 100, 20
-
-    def __init__(
-        self,
-        files: Files,
-        axes: Mapping[str, Sequence[Any]],
-        fixed: Mapping[str, Any],
-        digits: int | None,
-        presenter: Callable[..., Presenter],
-        layout: str | None,
-        full: bool,
-        plot: Path | None,
-    ) -> None:
-        from classify.batch.sweeps import SweepQuestion, SweptFiles, combination, settings_over
-
-        self._axes, settings = axes, settings_over(axes, fixed)
-        game = files.lone_entry if plot else None
-        question = SweepQuestion.over(settings, (Point(game, each) for each in settings if game))
-        job, words = Job(question, digits), presenter(partial(combination, axes))
-        super().__init__(files, job, words, question.settings.budget, layout, full)
-        self._source = SweptFiles(files, settings, job.digits)
-
-    def _figure(self, done: "Progress") -> Any:
-        from classify.batch.sweeps import sweep_frame
-        from classify.plots.overviews import sweep_figure
-
-        game: Any = self._files.lone_entry
-        return sweep_figure(sweep_frame(done.plotted_tables(), self._axes), game)
 
 
 def _confirmed(question: Question, seed: int, game: AnyGame) -> tuple[Any, Any]:

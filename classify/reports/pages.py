@@ -61,9 +61,7 @@ def report(table: "DataFrame", path: PathLike) -> None:
     schema = (ForecastQuestion if "outlook" in table else VerdictQuestion).schema
     summary, sources = _summary(table, schema), list(map(str, _distinct(table, "source")))
     presenter = _forecast_presenter(table) if "outlook" in table else _verdict_presenter(table)
-    repeats = (
-        presenter.noun == "game" and table.duplicated(["source", "position", "game_name"]).any()
-    )
+    repeats = table.duplicated(["source", "position", "game_name"]).any()
     remarks = ["A game counts once for each of its rows."] * bool(repeats)
     write_page(page, presenter, summary, Origin(sources, len(sources), remarks))
 
@@ -75,13 +73,12 @@ def _summary(table: "DataFrame", schema: Schema) -> Summary:
     # In a sweep, these two may hold what was asked for.
     if "steps_run" in table:
         given["steps"] = table["steps_run"]
-    if "player_steps" in given and "step" in given:
+    if "step" in given and given["step"].dtype == object:
         given["step"] = given["step"].where(given["step"].map(lambda v: isinstance(v, float | int)))
     if missing := [name for name in schema.types if name not in (*given, *schema.added)]:
         raise OptionError(f"{_EXPECTED}; this one lacks the columns {', '.join(missing)}")
     try:
-        columns = {name: pa.chunked_array(pa.array(each)) for name, each in given.items()}
-        rows = conformed({name: each.combine_chunks() for name, each in columns.items()}, schema)
+        rows = conformed(pa.table(given), schema)
     except (TypeError, ValueError, NotImplementedError) as error:
         raise OptionError(f"{_EXPECTED}; in this one, {error}") from None
     return summarise(rows, schema)
@@ -103,7 +100,7 @@ def _forecast_presenter(table: "DataFrame") -> Presenter:
     head = table[names][:LISTED_ROWS].astype(object)
     swept = head.where(head.notna(), None).to_dict("records")
     ran, sought = (bool(_distinct(table, name)) for name in ("behaviour", "chaos_reason"))
-    return ForecastPresenter(options, ran, sought, swept.__getitem__ if names else None)
+    return ForecastPresenter(options, ran, sought, (lambda row: swept[row]) if names else None)
 
 
 def _distinct(table: "DataFrame", name: str) -> list[Any]:
@@ -211,16 +208,3 @@ def _histogram(summary: Summary, words: Sequence[str]) -> tuple[dict[str, Counte
 
     named = {f"{edge(bar)} to {edge(bar + 1)}": counts for bar, counts in bars.items()}
     return named, max(counts.total() for counts in bars.values())
-
-
-def inline_figure(figure: Any) -> str:
-    """A figure as a data URI, for the `src` of an image."""
-    import base64
-    import io
-
-    from classify.plots.figures import style
-
-    picture = io.BytesIO()
-    with style():
-        figure.savefig(picture, format="png", dpi=150)
-    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"

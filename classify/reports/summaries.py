@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -193,7 +193,6 @@ class ForecastPresenter(Presenter):
     ran: bool
     sought_chaos: bool
     swept: Callable[[int], Mapping[str, Any]] | None = None
-    noun: str = field(init=False)
 
     template = "forecasts.html"
     HORSESHOES = (

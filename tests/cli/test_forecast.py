@@ -198,3 +198,35 @@ def test_a_sweep_of_a_match_log_gives_its_step_and_says_that_it_is_an_estimate(r
 def test_a_run_or_a_sweep_is_drawn(run, flags):
     done = run(GAME, *FLAGS, *flags.split(), "--plot", "out.png")
     assert (done.status, Path("out.png").read_bytes()[1:4]) == (0, b"PNG")
+
+
+def test_horseshoes_are_proven_counted_and_written_in_sweeps_and_batches(run):
+    matrix = np.array([[-0.7, 0], [0, -0.3]])
+    write_games(Path("in.jsonl"), [("congestion", [matrix.tolist(), matrix.T.tolist()])])
+    call = ["in.jsonl", "--self-play", "--prove-chaos", *FLAGS, "--step", 40, "-o", "out.csv"]
+    call += ["--certificates", "proofs.jsonl", "--report", "page.html"]
+    run(*call)
+    (alone,) = read_rows(Path("out.csv"))
+    done = run(*call, "--step", 1)
+    rows, proofs = read_rows(Path("out.csv")), Path("proofs.jsonl").read_text().splitlines()
+    assert rows[0] == alone and alone["entropy_bound"] > 0
+    assert [row["chaos_reason"] for row in rows] == ["horseshoe", "converges"]
+    assert f"wrote {len(proofs)} certificates" in done.err and all(map(classify.verify, proofs))
+    assert "horseshoe" in json.loads(proofs[0])["format"]
+    assert "horseshoe in 1 forecast" in done.out
+    assert Page("page.html").table("horseshoe")[0]["horseshoe"].startswith("entropy")
+
+
+def test_scores_and_unmet_reach_the_readers(run, capsys):
+    Path("in.csv").write_text("x,y,r\na,b,H\nb,c,H\nc,a,D\nd,a,A\n")
+    reading = {"kind": "matches", "columns": "x,y,r", "scores": "H=1,D=0.5,A=0", "unmet": "drop"}
+    flags = [f"--{name.replace('kind', 'as')}={value}" for name, value in reading.items()]
+    for command, many, more in [
+        (["certify"], classify.certify_many, {}),
+        (["forecast", "--starts", 0], forecast_many, {"starts": 0}),
+    ]:
+        run_command(capsys, *command, "in.csv", *flags, "-o", "out.csv")
+        with pytest.warns(classify.ClassifyWarning):
+            (row,) = records(many("in.csv", **reading, **more))
+        assert read_rows(Path("out.csv")) == [row]
+        assert row["game_shape"] == "3x3" and len(row["notes"].split(" | ")) > 1
