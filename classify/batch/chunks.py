@@ -125,34 +125,35 @@ class ChunkSizer:
         least_seconds, self._payoffs = (0.5, 2**21) if remote else (0, 2**20)
         self._seconds = max(question.chunk_seconds, least_seconds)
         self.time_limit = OVERRUN * self._seconds
-        # For each kind, the games that fill a chunk, and those that take hardly longer than one.
-        self._sizes = {REFUSED: (_MOST_PARTS, 1)}
+        self._sizes = {REFUSED: _MOST_PARTS}
 
     def learn(self, costs: Costs) -> None:
         for kind, (games, seconds) in costs.items():
             affordable = games * self._seconds / max(seconds, 1e-9)
-            self._set(kind, min(affordable, max(_GROWTH * games, self._sizes[kind][0])))
+            self._set(kind, min(affordable, max(_GROWTH * games, self._sizes[kind])))
 
     def _set(self, kind: Kind, games: float) -> None:
         payoffs = len(kind.shape) * math.prod(kind.shape) if kind.in_floats else sum(kind.shape)
         together = self._question.games_at_once(kind) if kind.in_floats else 1
         games = min(max(games - games % together, together), self._payoffs // payoffs, MOST_GAMES)
-        self._sizes[kind] = max(1, int(games)), together
+        self._sizes[kind] = max(1, int(games))
 
     def chunks(
         self, parts: Iterable[Placed], row: int = 0, total: int | None = None, workers: int = 1
     ) -> Iterator[Chunk]:
         """The chunks from row `row` on. They shrink towards `total`, so workers end together."""
         held: list[Placed] = []
-        fullness = 0.0
+        fullness, firsts = 0.0, dict[Kind, int]()
         for place, part in parts:
             kind, start, size = kind_of(part), 0, game_count(part)
-            if kind not in self._sizes:
-                self._set(kind, self._question.first_chunk_games(kind) if kind.in_floats else 1)
+            if kind not in firsts:
+                firsts[kind] = self._question.first_chunk_games(kind) if kind.in_floats else 1
+                if kind not in self._sizes:
+                    self._set(kind, firsts[kind])
             while start < size:
-                full, together = self._sizes[kind]
+                full = self._sizes[kind]
                 if total is not None and workers > 1:
-                    least = max(full // _TAPER, min(together, math.ceil(total / workers)))
+                    least = max(full // _TAPER, min(firsts[kind], math.ceil(total / workers)))
                     full = min(full, max((total - row) // (2 * workers), least))
                 stop = _cut(part, start, min(size, start + full))
                 share = max((stop - start) / full, 1 / _MOST_PARTS)

@@ -195,7 +195,7 @@ _VERDICT_TYPES: dict[str, ColumnType] = {
     "fragile": "flag",
 }
 # Limits on a first chunk of n×m games, each of which costs about (nm)² operations.
-_FIRST_GAMES, _FIRST_OPERATIONS = 2**8, 2**17
+_FIRST_GAMES, _FIRST_OPERATIONS = 2**11, 2**21
 
 
 @dataclass(frozen=True)

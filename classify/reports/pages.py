@@ -98,9 +98,9 @@ def _forecast_presenter(table: "DataFrame") -> Presenter:
     varied = [name for name, values in options.items() if len(values) > 1 and name != "step"]
     names = [name for name in table.attrs.get("swept", varied) if name in table]
     head = table[names][:LISTED_ROWS].astype(object)
-    swept = head.where(head.notna(), None).to_dict("records")
+    swept: Any = head.where(head.notna(), None).to_dict("records")
     ran, sought = (bool(_distinct(table, name)) for name in ("behaviour", "chaos_reason"))
-    return ForecastPresenter(options, ran, sought, (lambda row: swept[row]) if names else None)
+    return ForecastPresenter(options, ran, sought, swept.__getitem__ if names else None)
 
 
 def _distinct(table: "DataFrame", name: str) -> list[Any]:

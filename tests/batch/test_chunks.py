@@ -35,7 +35,7 @@ def chunk_sizes(shape, seconds_a_game, chunks=8):
 
 def test_chunks_of_quick_games_grow_to_a_bounded_size():
     sizes = chunk_sizes((5, 5), 1e-6)
-    assert sizes[0] <= 256
+    assert sizes[0] <= 2048
     assert 10_000 < sizes[-1] <= 2**20 // 50
 
 
@@ -47,15 +47,12 @@ def test_chunks_of_slow_games_stay_small():
 
 
 def test_the_last_chunks_are_small_so_that_workers_finish_together():
-    source, sizer = (
-        source_for(np.zeros((9000, 2, 2, 3))),
-        new_sizer(),
-    )
-    next(sizer.chunks(source.parts()))
-    sizer.learn({Kind((2, 3), True): (250, 1e-4)})
-    sizes = [len(chunk.parts[0][1]) for chunk in sizer.chunks(source.parts(), 0, 9000, workers=2)]
-    assert sum(sizes) == 9000
-    assert sizes[0] > 2000 > 500 >= max(sizes[-2:])
+    source, sizer = source_for(classify.generate("gaussian", (2, 3), 10**6)), new_sizer()
+    sizes = []
+    for chunk in sizer.chunks(source.parts(), 0, source.total, workers=2):
+        sizes.append(sum(game_count(part) for _, part in chunk.parts))
+        sizer.learn({Kind((2, 3), True): (sizes[-1], 1e-6 * sizes[-1])})
+    assert sum(sizes) == 10**6 and max(sizes) > 4 * max(sizes[-2:])
 
 
 def test_each_file_starts_with_small_chunks(tmp_path):
@@ -67,7 +64,7 @@ def test_each_file_starts_with_small_chunks(tmp_path):
             sizes.setdefault(part.source, []).append(len(part))
             sizer.learn({kind_of(part): (len(part), 1e-6 * len(part))})
     first, second = sizes.values()
-    assert max(first) > 10_000 > 256 >= second[0]
+    assert max(first) > 10_000 > 2048 >= second[0]
 
 
 def test_a_chunk_that_meets_hard_games_hands_back_what_it_could_not_reach():

@@ -34,13 +34,13 @@ from classify.batch.questions import ForecastQuestion, VerdictQuestion
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals, limits and fork")
 
-# Runs some code in a process whose workers never finish a chunk beyond row 1,000.
+# Runs some code in a process whose workers never finish a chunk that starts beyond row 3,000.
 STUCK = """
 import threading
 from classify.batch.questions import VerdictQuestion
 answer = VerdictQuestion.answer
 def stuck(self, games, *rest):
-    return threading.Event().wait() if games.position > 1000 else answer(self, games, *rest)
+    return threading.Event().wait() if games.position > 3000 else answer(self, games, *rest)
 VerdictQuestion.answer = stuck
 """
 MAIN = "from classify.cli.main import main; main()"
@@ -96,7 +96,7 @@ def assert_resumes(capsys, large, output):
 def test_a_real_kill(capsys, large, name, output, jobs, status):
     with python(STUCK + MAIN, "certify", large[0], "-o", output, "--jobs", jobs) as process:
         # What was finished is saved even though no further chunk ever arrives.
-        wait_for(lambda: saved_games(output) > 1000 or process.poll() is not None)
+        wait_for(lambda: saved_games(output) > 2000 or process.poll() is not None)
         for resume in ([], ["--resume"]):
             rival = certify_command(capsys, large[0], "-o", output, *resume)
             assert (rival.status, "another run is writing it" in rival.err) == (2, True)
