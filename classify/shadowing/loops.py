@@ -21,6 +21,8 @@ PRECISE = Context(prec=60, traps=[])
 as_decimals: Callable[[Array], Array] = np.frompyfunc(Decimal, 1, 1)
 
 _LONGEST_PERIOD = 80
+# A run has returned if its distance has fallen to this share of the greatest so far.
+_CLOSE_RETURN = 0.3
 # Loops grow as the reciprocal of the exponent that is nearest 0.
 _WEAKEST_EXPONENT = 0.002
 # The most entries that the matrices of one loop may have, which bounds the memory.
@@ -239,13 +241,12 @@ def _cycles(system: System, runs: Floats) -> list[_Cycle]:
         distances = np.sqrt(np.einsum("tsi,tsi->ts", moves, moves))
         reach = np.maximum(reach, distances)
         # A return counts by how far the run has been. One that is exact is to an attractor.
-        scores = np.where(distances > 1e-6, distances / (reach if period > 1 else 1), np.inf)
+        scores = distances / (reach if period > 1 else 1)
+        scores[~(distances > 1e-6) | np.isnan(scores)] = np.inf
         # A horseshoe need not attract, so the early steps get their own turn.
         for start, stop in (0, 10), (10, 100), (100, length):
-            time, run = divmod(
-                int(np.nan_to_num(scores[start:stop], nan=np.inf).argmin()), len(reach[0])
-            )
-            if period > 1 and not scores[start + time, run] < 0.3:
+            time, run = divmod(int(scores[start:stop].argmin()), runs.shape[1])
+            if period > 1 and scores[start + time, run] > _CLOSE_RETURN:
                 continue
             if cycle := _unstable_cycle(system, runs[start + time :, run][:period]):
                 found[len(cycle.points), round(cycle.points.sum(), 5)] = cycle
@@ -267,15 +268,15 @@ def _excursions(
     for length in np.geomspace(4, len(runs), 12).astype(int):
         for run in scores[:length].min(axis=0).argsort()[:2]:
             time = scores[:length, run].argmin()
-            if not scores[time, run] < 0.3:
+            if not scores[time, run] < _CLOSE_RETURN:
                 break
             stretch = np.concatenate([runs[:time, run], cycle.points[nearest[time, run] :]])
             scores[: time + 1, run] = np.inf
             loop = _periodic_orbit(system, cycle.around(stretch, depth=5))
-            if (
-                loop is not None
-                and math.dist(loop[0], first) < 0.02 < cycle.distances(loop)[0].max()
-            ):
+            if loop is None:
+                continue
+            # Newton's method may have moved off the cycle, or have pulled the excursion onto it.
+            if math.dist(loop[0], first) < 0.02 < cycle.distances(loop)[0].max():
                 yield loop
 
 
@@ -345,7 +346,10 @@ def horseshoe(
     random: np.random.Generator,
     accepts: Callable[[dict[str, Any]], bool],
 ) -> dict[str, Any] | None:
-    """The first radius and pair of loops that `accepts` takes. Raises OutOfBudget."""
+    """The first radius and pair of loops that `accepts` takes. Raises OutOfBudget.
+
+    The loops have passed in floats, so a refusal most likely means that the radius was too large.
+    """
     caution = 2
     for cycle in _cycles(system, system.runs(starts, 1000))[:20]:
         for loop in _excursions(system, cycle, len(starts), random):

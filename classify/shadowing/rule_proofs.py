@@ -63,6 +63,14 @@ def _payoff_count(game: AnyGame) -> int:
     return sum(block.payoffs.size for _, block in _blocks(game))
 
 
+class _Term(NamedTuple):
+    """Step × payoff for one player in one block, with that player's axis first."""
+
+    opponents: list[int]
+    decimals: Array
+    floats: Floats
+
+
 class LearningMap:
     """One step of a rule in the game restricted to `supports`, on floats or Decimals.
 
@@ -78,24 +86,20 @@ class LearningMap:
         ends = np.cumsum([count - 1 for count in self.counts]).tolist()
         self._spans = list(map(slice, [0, *ends], ends))
         self._width = ends[-1]
-        # For each learner, the opponents and the table of step × payoff in each block.
-        self._tables: list[list[tuple[list[int], dict[bool, Array]]]] = [[] for _ in self.counts]
+        self._terms: list[list[_Term]] = [[] for _ in self.counts]
         with localcontext(PRECISE):
-            kept = 1 - Decimal(repr(learning.memory_loss))
-            self._kept = {True: kept, False: float(kept)}
+            self._kept = 1 - Decimal(str(learning.memory_loss))
             for players, block in _blocks(game):
                 tops, unit = block.integer_payoffs()
+                cells = np.ix_(*(supports[p] for p in players))
                 for axis, player in enumerate(players[:1] if learning.self_play else players):
-                    table = np.moveaxis(
-                        tops[axis][np.ix_(*(supports[p] for p in players))], axis, 0
-                    )
-                    table = table if self.rule == "linear-mwu" else table - table[-1]
-                    table = as_decimals(table) * (Decimal(repr(float(step_sizes[player]))) / unit)
+                    table = np.moveaxis(tops[axis][cells], axis, 0)
+                    if self.rule != "linear-mwu":
+                        table = table - table[-1]  # So that a large offset costs no digits.
+                    table = as_decimals(table) * (Decimal(str(step_sizes[player])) / unit)
                     opponents = [0] if learning.self_play else [p for p in players if p != player]
-                    self._tables[player].append(
-                        (opponents, {True: table, False: table.astype(float)})
-                    )
-        sizes = sum(tables[False].size for own in self._tables for _, tables in own)
+                    self._terms[player].append(_Term(opponents, table, table.astype(float)))
+        sizes = sum(term.floats.size for own in self._terms for term in own)
         self.cost = (sizes + 20 * sum(self.counts)) * (1 if self.rule == "mwu" else 2)
 
     def states(self, mixtures: Sequence[Floats]) -> Floats:
@@ -107,19 +111,18 @@ class LearningMap:
     def payoffs(self, player: int, mixtures: Sequence[Array]) -> Array:
         """The step times each strategy's expected payoff, perhaps less a constant."""
         total = np.zeros_like(mixtures[player])
-        for opponents, tables in self._tables[player]:
-            last = mixtures[opponents[-1]]
-            earned = last @ tables[last.dtype == object].reshape(-1, last.shape[1]).T
-            for other in reversed(opponents[:-1]):
-                earned = (
-                    earned.reshape(len(last), -1, self.counts[other]) @ mixtures[other][..., None]
-                )
+        for opponents, decimals, floats in self._terms[player]:
+            *others, last = (mixtures[each] for each in opponents)
+            table = decimals if last.dtype == object else floats
+            earned = last @ table.reshape(-1, last.shape[1]).T
+            for other in reversed(others):
+                earned = earned.reshape(len(other), -1, other.shape[1]) @ other[..., None]
             total += earned.reshape(total.shape)
         return total
 
     def __call__(self, states: Array) -> Array:
         now = states[:, : self._width]
-        moved: Array = self._kept[states.dtype == object] * now
+        moved: Array = now * (self._kept if states.dtype == object else float(self._kept))
         if self.rule == "alternating":
             mixtures = [_softmax(now[:, span]) for span in self._spans]
             for player, span in enumerate(self._spans):
@@ -159,10 +162,9 @@ def _obstacle(learning: Learning) -> str | None:
     return None if learning.regularizer == ENTROPY else "regularizer"
 
 
-def _checking_cost(game: AnyGame, proof: dict[str, Any]) -> int:
+def _checking_cost(game: AnyGame, nodes: int, d: int) -> int:
     """The checker's work, which is in plain Python, as operations on entries of arrays."""
-    d = len(proof["loops"][0][0]["centre"])
-    return 400 * sum(map(len, proof["loops"])) * (d**3 + (d + 2) * _payoff_count(game) + 500)
+    return 400 * nodes * (d**3 + (d + 2) * _payoff_count(game) + 500)
 
 
 def _likely_supports(whole: LearningMap, mixtures: list[Floats]) -> list[Supports]:
@@ -186,7 +188,9 @@ def prove_stable_point(
     `profile` holds the mixtures at which a run settled, end to end; in self-play, the one mixture.
     The proof goes in an outlook's certificate, and holds for these step sizes only.
     """
-    if _obstacle(learning) or _payoff_count(game) > 100 * (budget + 1):
+    # This proof is sought unasked, so it gets a tenth of the budget. Even 0 pays for a small game.
+    allowed = budget / 10 + 1
+    if _obstacle(learning) or _payoff_count(game) > 100 * allowed:
         return None
     whole = LearningMap(game, learning, step_sizes, list(map(range, game.shape)))
     mixtures = np.split(profile[None], np.cumsum(whole.counts)[:-1], axis=1)
@@ -195,9 +199,9 @@ def prove_stable_point(
         supports = [*own, *own] if learning.self_play else own
         step = LearningMap(game, learning, step_sizes, supports)
         (guess,) = step.states([x[:, support] for x, support in zip(mixtures, own, strict=True)])
-        system = System(step, step.cost, budget + 1)
+        system = System(step, step.cost, allowed)
         try:
-            system.spend(400 * len(guess) ** 3)
+            system.spend(_checking_cost(game, 1, len(guess)))
             if (found := stable_point(system, guess)) is None:
                 continue
             proof = {"kind": "stable-point", **found}
@@ -231,7 +235,7 @@ def prove_horseshoe(
     dimension = (sum(counts) - len(counts)) * (2 if learning.rule == "omwu" else 1)
     if not 0 < dimension <= _MOST_DIMENSIONS:
         return Chaos(None, "size" if dimension else "not-found", None)
-    if _payoff_count(game) > budget:
+    if _payoff_count(game) > 10 * budget:
         return Chaos(None, "budget", None)
     step = LearningMap(game, learning, step_sizes, list(map(range, game.shape)))
     system, random = System(step, step.cost, budget), np.random.default_rng(seed)
@@ -248,7 +252,7 @@ def prove_horseshoe(
     }
 
     def accepts(proof: dict[str, Any]) -> bool:
-        system.spend(_checking_cost(game, proof))
+        system.spend(_checking_cost(game, sum(map(len, proof["loops"])), dimension))
         claim["proofs"] = [{"kind": "horseshoe", **proof}]
         try:
             check_horseshoe(claim, stop_if_abandoned)
