@@ -2,7 +2,8 @@
 
 The games go from Gaussian to exactly zero-sum. Every rule is tried at a quarter of the default
 step, at the default and at four times it, and half of the runs have memory loss. A run that settled
-is carried on regardless, and must still be at its limit. Last comes the time against release 0.2.0.
+is carried on regardless, by up to a million steps, and must still be at its limit. Last comes the
+time against release 0.2.0.
 
 Usage: python benchmarks/labels.py [runs of each rule] [shape] [seed]
 """
@@ -24,7 +25,7 @@ RULES = ("mwu", "omwu", "alternating", "extragradient", "linear-mwu", "replicato
 # How much of the players' common interest a game keeps: 0 makes it zero-sum.
 COMMON_SHARES = (1, 0.2, 0.05, 0)
 STEP, STEP_FACTORS, MEMORY_LOSSES = 0.5, (0.25, 1, 4), (0, 0, 0, 0.001, 0.01, 0.1)
-LONGER = 16
+LONGER, MOST_SETTLED = 16, 2**20
 
 
 def ensemble(rule, count=150, shape="5x5", seed=0):
@@ -56,9 +57,11 @@ def both_labels(rule, games, losses):
     labels, steps = first.behaviour[:, 0], first.steps[:, 0]
     # Under this outlook no run is stopped for having settled.
     outlooks = np.where(labels == SETTLES, NEVER_CONVERGES, outlooks)
-    for length in np.unique(steps[labels != UNCLEAR]).tolist():
-        chosen = np.flatnonzero((steps == length) & (labels != UNCLEAR))
-        longer = replace(plan.select(chosen), settings=replace(each[0], steps=LONGER * length))
+    lengths = LONGER * steps * (labels != UNCLEAR)
+    lengths = np.where(labels == SETTLES, np.minimum(lengths, steps + MOST_SETTLED), lengths)
+    for length in np.unique(lengths[lengths > 0]).tolist():
+        chosen = np.flatnonzero(lengths == length)
+        longer = replace(plan.select(chosen), settings=replace(each[0], steps=length))
         seen = observe(longer, outlooks[chosen])
         for place, run in enumerate(chosen):
             label, later = labels[run], seen.behaviour[place, 0]

@@ -133,7 +133,9 @@ class Evidence:
         still = ((swing <= _ROUNDING) | slowing) & self.may_stop & (stage.climb < tolerance**0.5)
         # Memory loss α would close a share α a step of any distance to a fixed point.
         closing = np.minimum(1, stage.lengths[-1] * self.memory_loss)
-        fixed = still & forgets & (stage.reaches[-1] <= tolerance * closing)
+        fixed = (
+            still & forgets & (np.maximum(stage.reaches[-1], stage.climb) <= tolerance * closing)
+        )
         ends[fixed] = stage.profiles[fixed]
         if (resting := still & ~forgets).any():
             ends[resting] = self.standing.of(resting).equilibria(tolerance[resting])

@@ -158,6 +158,16 @@ def _continua(experiments: Experiments, owners: Array, profiles: Floats) -> tupl
         for group in np.flatnonzero(wide):
             game = experiments.games[cases[group]]
             wide[group] = _is_singular(experiments.gains, game, profiles[firsts[group]])
+    # Some runs can reach the very edge of a continuum, where part of its support has died out.
+    hosts, continua, supports = np.arange(len(firsts)), np.flatnonzero(wide), highs > 0
+    gains, games = experiments.played_tables()[1], experiments.games[cases]
+    losses = shortfalls(Standing(gains, games, profiles[firsts]).expected(), gains.shape)
+    replies = losses <= 1e-4 * np.repeat(gains.spreads[games], gains.shape, axis=1)
+    for host in continua[np.argsort(supports[continua].sum(axis=1), kind="stable")]:
+        own = np.flatnonzero(cases == cases[host])
+        on_edge = (supports[own] <= supports[host]) & (supports[host] <= replies[own])
+        hosts[own[on_edge.all(axis=1)]] = host
+    groups = hosts[groups]
     return np.where(wide[groups, None], (lows + highs)[groups] / 2, profiles), wide[groups]
 
 
@@ -233,7 +243,8 @@ def limit_rows(
             describe(limits.lows[row].tolist(), limits.highs[row].tolist(), shape, labels),
             tuple(np.ldexp(earned[row], payoffs.exponents[0]).tolist()),
             int(hits[row]) / starts,
-            *intervals[row],
+            share_low=intervals[row][0],
+            share_high=intervals[row][1],
             continuum=bool((limits.lows[row] != limits.highs[row]).any()),
         )
         for row in range(len(hits))

@@ -141,7 +141,7 @@ class Forecast:
         profiles of `limits`, in floats, which are only near an equilibrium.
         """
         exact = self._proven.equilibria
-        known = np.array([np.concatenate(each) for each in exact], np.float64)
+        known = np.array([sum(each, ()) for each in exact], np.float64)
         known = known.reshape(len(exact), sum(self.game.shape))
         reached = (each.profile for each in self._limits if self.memory_loss == 0)
         return exact + tuple(
@@ -260,7 +260,7 @@ def forecast_with(game: AnyGame, settings: ForecastSettings) -> Forecast:
         raise OptionError(errors[0])
     found = Findings(experiments, game, lambda _: game, lambda _: game.labels)
     row, sizes = row_of(found.columns, 0), tuple(experiments.step_sizes[0].tolist())
-    values = row | {
+    values: dict[str, Any] = row | {
         "outlook": Outlook(row["outlook"]),
         "core_verdict": Verdict(row["core_verdict"]),
         "behaviour": row["behaviour"] and Behaviour(row["behaviour"]),

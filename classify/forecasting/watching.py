@@ -209,12 +209,12 @@ class Watcher:
         edges = [begin + (end - begin) * block // blocks for block in range(blocks + 1)]
         # The arithmetic is done in the lanes' own order, on arrays shaped (groups, ..., WIDTH).
         records, lengths = [], []
-        rises = lowest = low = climbs = np.empty(0)
+        rises = lowest = low = climbs = np.empty((0,) * 3)
         for block, (states, strategies, orbits) in enumerate(self._blocks(chosen, edges)):
             lengths.append(self._log_length(states[:, DUAL, 1], orbits[:, _HALVINGS]))
             if block == 0:
-                lowest = low = np.full(states[:, DUAL, 0].shape, np.inf)
-                rises = np.zeros(low.shape)
+                rises = np.zeros_like(states[:, DUAL, 0])
+                lowest = low = rises + np.inf
                 continue
             records.append(orbits.copy())
             rises = np.maximum(rises, strategies[:, _HIGH] - lowest)
@@ -241,7 +241,7 @@ class Watcher:
         }
         return Stage(end, np.diff(edges), **by_orbits, profiles=self._states[chosen, MIXTURE, 0])
 
-    def next_profiles(self, steps: int) -> Floats:
+    def next_profiles(self, steps: int) -> Array:
         """Every orbit's profiles at some further steps, shaped (orbits, steps, d)."""
         everyone = np.argsort(self.costs, kind="stable")
         # No rule asks more of the time than whether it is 0.
@@ -266,8 +266,10 @@ class Watcher:
             self._field, self._learning, self._states[chosen], self._parameters[chosen], games
         )
         strategies, orbits = in_lanes(self._strategies[chosen]), in_lanes(self._orbits[chosen])
-        watch, count = kernel_for(_watch_orbits, self._learning), len(orbits)
-        length = max(1, int(_CALL_OPERATIONS / (WIDTH * self.costs[chosen].max())))
+        count, cost = len(orbits), WIDTH * int(self.costs[chosen].max())
+        # The floor keeps the kernel from being interpreted, which lanes cannot be.
+        watch = kernel_for(_watch_orbits, self._learning).for_work(max(cost, 10**6))
+        length = max(1, _CALL_OPERATIONS // cost)
         views = with_lane_axis(system.state), with_lane_axis(strategies), with_lane_axis(orbits)
         yield views
         for begin, end in pairwise(edges):

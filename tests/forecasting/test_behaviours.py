@@ -95,8 +95,10 @@ def test_a_random_start_never_contradicts_the_proof(tiny, steps):
     assert found.share_settles == found.share_periodic == 0 and found.limits.empty
 
 
-@pytest.mark.parametrize("steps", [300, 1000, 4000])
-@pytest.mark.parametrize("options", [{"rule": "omwu"}, {"budget": 0}, {"rule": "extragradient"}])
+@pytest.mark.parametrize("steps", [1000, 20_000])
+@pytest.mark.parametrize(
+    "options", [{"rule": "omwu"}, {"budget": 0}, {"rule": "extragradient"}, {"memory_loss": 1e-11}]
+)
 @pytest.mark.parametrize("lead", [1e-5, 1e-17])
 def test_slowing_down_at_a_corner_that_is_no_equilibrium_is_not_settling(lead, options, steps):
     found = forecast(Game([[0, 1], [lead, 0]], [[0.02, 0], [0, 1]]), steps=steps, **options)

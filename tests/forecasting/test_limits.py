@@ -1,6 +1,7 @@
 """Where runs end, against a plain NumPy loop and against games that are solved by hand."""
 
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -71,6 +72,14 @@ def test_a_continuum_of_three_players_is_one_limit():
     payoffs[0, :, 0, 0] = payoffs[1, 0, :, 0] = payoffs[2, 0, 0, :] = 1
     found = forecast(Game(*payoffs), starts=50)
     assert found.limit_count == 1 and found.limits.continuum.all()
+
+
+def test_the_edge_of_a_continuum_is_no_limit_of_its_own():
+    # The row player stays out, and so the column player keeps any mixture, however near to pure.
+    game = Game([[1, 1], [0, 0]], [[0, 0], [0, 0]])
+    starts = [[[0.5, 0.5], [1 - share, share]] for share in (Fraction(1, 10**299), 0.002, 0.3, 0.6)]
+    found = forecast(game, starts=starts)
+    assert found.orbits.x2_2[0] == 0 and found.limits.continuum.tolist() == [True]
 
 
 def test_many_starts_on_a_continuum_give_one_equilibrium():
