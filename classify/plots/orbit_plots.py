@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize, SymLogNorm, to_rgb
+from matplotlib.colors import ListedColormap, Normalize, SymLogNorm
 
 from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
@@ -271,7 +271,8 @@ def plot_cloud(
                 up[:, index],
                 s=marker_size(0.4) ** 2,
                 marker="os^D"[index],
-                color=shared.next_color(ax) if color is None else _paler(color, index / len(times)),
+                color=shared.next_color(ax) if color is None else shared.checked_color(color),
+                alpha=None if color is None else 1 - index / len(times),
                 linewidths=0,
                 # The smaller cloud lies on top.
                 zorder=2 + (spreads > spreads[index]).sum() / 10,
@@ -284,7 +285,3 @@ def plot_cloud(
         names = (f"{player_name(run.game, i)}: {strategy_name(run.game, i, j)}" for i, j in shown)
         finish(ax, "Dual offsets", *names, heading=label)
     return ax
-
-
-def _paler(color: Any, share: float) -> tuple[float, ...]:
-    return tuple(part + (1 - part) * share for part in to_rgb(shared.checked_color(color)))

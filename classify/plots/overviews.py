@@ -12,29 +12,12 @@ from classify.errors import OptionError
 from classify.forecasting.one_forecast import Forecast
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.numbers import number_text
+from classify.plots import series, sweep_plots, time_plots
 from classify.plots.basins import draw_basins, draw_shares, fates_of
 from classify.plots.figures import keep_plain, literal, new_figure, style
 from classify.plots.orbit_plots import plot_cloud, plot_orbit
-from classify.plots.series import (
-    check_same_subject,
-    players_with_a_choice_first,
-    why_step_is_uncovered,
-    why_verdict_is_silent,
-)
 from classify.plots.sign_map import plot_sign_map
 from classify.plots.sweep_axes import check_table, groups, is_numeric, parameters, setting_text
-from classify.plots.sweep_plots import (
-    has_late_orbits,
-    most_varied_strategy,
-    plot_bifurcation,
-    plot_phases,
-)
-from classify.plots.time_plots import (
-    plot_divergence,
-    plot_log_volume,
-    plot_nash_gap,
-    plot_strategies,
-)
 from classify.reports.forecast_explanation import heading, tally
 from classify.reports.text import about, player_name
 from classify.verdict.certify import Result, certify
@@ -73,26 +56,26 @@ def overview_figure(run: Run, result: Result | None = None) -> Figure:
     """
     require_run(run)
     if result is not None:
-        check_same_subject(run, result)
-    if why_verdict_is_silent(run):
+        series.check_same_subject(run, result)
+    if series.why_verdict_is_silent(run):
         result = None
     elif result is None:
         result = certify(run.game, delta=run.delta, regularizer=run.regularizer)
-    first, second = players_with_a_choice_first(run.game)[:2]
+    first, second = series.players_with_a_choice_first(run.game)[:2]
     with style():
         figure = new_figure(12, 8)
         top, bottom = figure.subplots(2, 3, gridspec_kw={"hspace": 0.06})
-        plot_strategies(run, first, top[0])
+        time_plots.plot_strategies(run, first, top[0])
         plot_orbit(run, first, top[1])
         if result is None:
-            plot_nash_gap(run, top[2])
+            time_plots.plot_nash_gap(run, top[2])
         else:
             plot_sign_map(result, top[2])
         if run.log_volume is None:
-            plot_strategies(run, second, bottom[0])
+            time_plots.plot_strategies(run, second, bottom[0])
         else:
-            plot_log_volume(run, result, bottom[0])
-        plot_divergence(run, bottom[1])
+            time_plots.plot_log_volume(run, result, bottom[0])
+        time_plots.plot_divergence(run, bottom[1])
         plot_cloud(run, bottom[2])
         figure.suptitle(_heading(run, result), linespacing=1.5)
     return figure
@@ -101,11 +84,11 @@ def overview_figure(run: Run, result: Result | None = None) -> Figure:
 def _heading(run: Run, result: Result | None) -> str:
     name = literal(run.game.name or "", 50) or "Game"
     shape = literal(shape_of(run.game).replace("x", "×"), 30)
-    finding, caveat = why_verdict_is_silent(run), None
+    finding, caveat = series.why_verdict_is_silent(run), None
     if result is not None:
         delta = number_text(run.delta) if run.delta.denominator < 10**8 else about(run.delta)
         finding = f"{result.verdict} on the region where all probabilities are ≥ {delta}"
-        caveat = why_step_is_uncovered(run, result) or _likeness(run)
+        caveat = series.why_step_is_uncovered(run, result) or _likeness(run)
     rule = f"{rule_name(run.rule, run.regularizer)}, step size ε = {literal(step_text(run.step))}"
     if run.memory_loss:
         rule += f", memory loss α = {run.memory_loss:g}"
@@ -126,28 +109,25 @@ def forecast_figure(found: Forecast) -> Figure:
     """
     fates = fates_of(found)
     runs = [_replay(found, fate.runs[0]) for fate in fates[:2]]
-    players = players_with_a_choice_first(found.game)[:2]
+    players = series.players_with_a_choice_first(found.game)[:2]
     with style():
         figure = new_figure(9, 7.5)
         top, bottom = figure.subplots(2, 2)
         if len(fates) == 1:
             plot_orbit(runs[0], ax=top[0])
-            plot_nash_gap(runs[0], top[1])
+            time_plots.plot_nash_gap(runs[0], top[1])
             shown = [(runs[0], fates[0], player) for player in players]
         else:
             draw_shares(top[0], found, fates)
             draw_basins(top[1], found, fates)
             shown = [(run, fate, players[0]) for run, fate in zip(runs, fates, strict=False)]
         for ax, (run, fate, player) in zip(bottom, shown, strict=True):
-            plot_strategies(run, player, ax, steps=_last_move(run))
+            time_plots.plot_strategies(run, player, ax, steps=_last_move(run))
             name = player_name(found.game, player)
             ax.set(title=f"One run: {fate.name}", ylabel=f"probability, for {name}")
-        lines = (
-            literal(found.game_name or "Game"),
-            literal(heading(found), 110),
-            f"seen: {tally(found)}",
-        )
-        keep_plain([figure.suptitle("\n".join(lines), linespacing=1.5, size="medium")])
+        name, proven = literal(found.game_name or "Game"), literal(heading(found), 110)
+        title = f"{name}\n{proven}\nseen: {tally(found)}"
+        keep_plain([figure.suptitle(title, linespacing=1.5, size="medium")])
     return figure
 
 
@@ -184,7 +164,7 @@ def sweep_figure(table: DataFrame, game: AnyGame | None = None) -> Figure:
     numeric = [name for name in names if is_numeric(table, name)]
     counts = {name: len(groups(table, [name])) for name in names}
     one_number = len(numeric) == 1 and (names == numeric or counts[numeric[0]] >= _FINE)
-    bifurcation = one_number and has_late_orbits(table)
+    bifurcation = one_number and sweep_plots.has_late_orbits(table)
     drawn = numeric if bifurcation else sorted(names, key=lambda name: -counts[name])[:2]
     others = [name for name in names if name not in drawn]
     panels = groups(table, others)
@@ -199,12 +179,12 @@ def sweep_figure(table: DataFrame, game: AnyGame | None = None) -> Figure:
         figure = new_figure(2.4 + 4 * columns, 0.8 + 3.4 * rows)
         for index, (values, members) in enumerate(panels.items(), 1):
             ax, part = figure.add_subplot(rows, columns, index), table.iloc[members]
-            if bifurcation and has_late_orbits(part):
+            if bifurcation and sweep_plots.has_late_orbits(part):
                 # Every panel shows the same strategy.
-                strategy = most_varied_strategy(table)
-                plot_bifurcation(part, ax, x=numeric[0], strategy=strategy, game=game)
+                strategy = sweep_plots.most_varied_strategy(table)
+                sweep_plots.plot_bifurcation(part, ax, x=numeric[0], strategy=strategy, game=game)
             else:
-                plot_phases(part, ax)
+                sweep_plots.plot_phases(part, ax)
             if others:
                 ax.set_title(setting_text(others, values))
         if game is not None and game.name:

@@ -1,7 +1,6 @@
 """A forecast in plain words: what is proven, what was seen, where play ends, and what to try."""
 
 import math
-import textwrap
 from dataclasses import replace
 from decimal import ROUND_FLOOR
 
@@ -32,21 +31,16 @@ _CLEAR_LEAD = 0.25
 _MOST_LISTED_PLAYERS = 6
 # The short explanation names this many limits, each in so many letters.
 _MOST_LIMITS, _LONGEST_DESCRIPTION = 3, 130
-_ROUNDING, _NEAR = 1e-14, 1e-6
+# A figure that is this much smaller than its scale is rounding error.
+_ROUNDING = 1e-13
 
 # What runs did, and what that means.
 _DEEDS = {
     Behaviour.SETTLES: ("settled", ""),
     Behaviour.PERIODIC: ("repeated", "go round the same profiles again and again"),
     Behaviour.OSCILLATES: ("oscillated", "keep moving within bounds, with no sign of chaos"),
-    Behaviour.DRIFTS: (
-        "drifted",
-        "keep switching, ever more slowly, and can look settled for long",
-    ),
-    Behaviour.CHAOTIC: (
-        "looked chaotic",
-        "separate from their neighbours exponentially fast, but may yet settle",
-    ),
+    Behaviour.DRIFTS: ("drifted", "keep switching, ever more slowly, so they can look settled"),
+    Behaviour.CHAOTIC: ("looked chaotic", "separate exponentially fast, but may yet settle"),
     Behaviour.UNCLEAR: ("stayed unclear", ""),
 }
 
@@ -90,7 +84,7 @@ def sections(found: Forecast, full: bool) -> list[tuple[str, Entries]]:
         *summary,
         ("What is proven", _proof_details(found)),
         ("What was measured", _measurements(found)),
-        ("Other rules, with the same options", (_beside(each) for each in others)),
+        ("Other rules, with the same options", _comparisons(others)),
     ]
 
 
@@ -178,21 +172,18 @@ def _limits(found: Forecast, full: bool) -> Entries:
         share = sum(each.share for each in rest)
         yield "Ends at", f"{len(rest):,} other limits, from {percent(share)} in all."
     if limits and not math.isnan(limits[0].share_low):
-        how = "Starting mixtures are uniformly random. The intervals are 95%."
-        yield "Ends at", how
+        yield "Ends at", "Starting mixtures are uniformly random. The intervals are 95%."
 
 
 def _limit_text(found: Forecast, limit: Limit, full: bool) -> str:
     text = limit.description
-    if not full:
-        text = textwrap.shorten(text, _LONGEST_DESCRIPTION, placeholder=" …)")
+    if not full and len(text) > _LONGEST_DESCRIPTION:
+        text = f"{text[:_LONGEST_DESCRIPTION]}…)"
     if not limit.continuum and len(limit.payoffs) <= _MOST_LISTED_PLAYERS:
-        # A run ends only near its limit, so a payoff of 0 comes out as a tiny one.
         tables = [found.game] if isinstance(found.game, Game) else found.game.edges.values()
-        tiny = _NEAR * max(abs(table.payoffs).max() for table in tables)
-        text += (
-            f", paying {listed(about(each if abs(each) > tiny else 0) for each in limit.payoffs)}"
-        )
+        tiny = _ROUNDING * max(abs(table.payoffs).max() for table in tables)
+        payoffs = (about(each if abs(each) > tiny else 0) for each in limit.payoffs)
+        text += f", paying {listed(payoffs)}"
     text += f", from {percent(limit.share)} of the starts"
     if not math.isnan(limit.share_low):
         text += f" ({percent(limit.share_low)} to {percent(limit.share_high)})"
@@ -206,10 +197,8 @@ def _other_rules(found: Forecast, full: bool) -> list[Forecast]:
     plain = replace(found, _settings=replace(found._settings, prove_chaos=False))
     unrun = replace(found, _settings=replace(plain._settings, starts=0))
     others = [with_rule(unrun, rule) for rule in ("mwu", "omwu") if rule != found.rule]
-    doubt = (
-        not any(each.outlook == Outlook.CONVERGES for each in others) and found.share_settles != 1
-    )
-    if len(others) == 1 and (full or (doubt and others[0].outlook != Outlook.NEVER_CONVERGES)):
+    decided = others[0].outlook in (Outlook.CONVERGES, Outlook.NEVER_CONVERGES)
+    if len(others) == 1 and (full or not (decided or found.share_settles == 1)):
         return [with_rule(plain, others[0].rule)]
     return others
 
@@ -230,9 +219,8 @@ def _advice(found: Forecast, others: list[Forecast]) -> Entries:
 def _is_searchable(found: Forecast) -> bool:
     """Whether a budget is all that the search for a horseshoe needs. With none, it ends at once."""
     learning, steps = found._settings.learning, list(map(float, found._proven.step_sizes))
-    return (
-        prove_horseshoe(found.game, learning, steps, found._starts, 0, budget=0).reason == "budget"
-    )
+    chaos = prove_horseshoe(found.game, learning, steps, found._starts, seed=0, budget=0)
+    return chaos.reason == "budget"
 
 
 def _cure(found: Forecast, others: list[Forecast]) -> str:
@@ -252,15 +240,12 @@ def _cure(found: Forecast, others: list[Forecast]) -> str:
     return ""
 
 
-def _beside(other: Forecast) -> tuple[str, str]:
-    claim = claim_text(other._proven)
-    text = (
-        f"Proven: {_name(other)} {claim}." if claim else f"No proof was found for {_name(other)}."
-    )
-    return (
-        other.rule,
-        f"{text} Seen from the same starts: {tally(other)}." if other.behaviour else text,
-    )
+def _comparisons(others: list[Forecast]) -> Entries:
+    for other in others:
+        claim, name = claim_text(other._proven), _name(other)
+        yield other.rule, f"Proven: {name} {claim}." if claim else f"No proof was found for {name}."
+        if other.behaviour:
+            yield other.rule, f"Seen from the same starts: {tally(other)}."
 
 
 def _proof_details(found: Forecast) -> Entries:
@@ -299,14 +284,10 @@ def _measurements(found: Forecast) -> Entries:
         if found.exponent > 0 and found.behaviour != Behaviour.CHAOTIC:
             text += ". A finite run can give a positive figure without chaos"
         yield "Exponent", f"{text}."
-    parting = f"Two starts {about(START_DISTANCE)} apart"
-    if found.horizon is None:
-        yield "Horizon", f"{parting} stayed within 0.1 in every probability for the whole run."
-    else:
-        yield (
-            "Horizon",
-            f"{parting} differed by 0.1 in a probability after {found.horizon:,} steps.",
-        )
+    fate = "stayed within 0.1 in every probability for the whole run"
+    if found.horizon is not None:
+        fate = f"differed by 0.1 in a probability after {found.horizon:,} steps"
+    yield "Horizon", f"Two starts {about(START_DISTANCE)} apart {fate}."
     if found.nash_gap is not None and found.average_nash_gap is not None:
         yield (
             "Nash gap",

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from classify.games.game import Game
 from classify.games.learning import Learning
-from classify.games.numbers import number_text, shortest_decimal
+from classify.games.numbers import number_text
 from classify.games.region import Profile
 from classify.games.volume import exact_rate
 from classify.outlook.outlooks import Outlook
@@ -224,25 +224,16 @@ def _outlooks(result: Result) -> list[OutlookResult]:
     ]
 
 
-def _by_rule(result: Result, texts: Iterable[str]) -> Iterable[tuple[str, str]]:
+def _by_rule(result: Result, texts: Iterable[str]) -> list[tuple[str, str]]:
     """Each rule's name and text. Two rules with one proof can still differ in their step limits."""
-    texts = list(texts)
-    return (
-        [("each rule", texts[0])]
-        if len(set(texts)) == 1
-        else zip(_names(result), texts, strict=False)
-    )
+    named = list(zip(_names(result), texts, strict=False))
+    return [("each rule", named[0][1])] if named and named[0][1] == named[1][1] else named
 
 
 def _endings(result: Result, outlooks: list[OutlookResult]) -> Entries:
-    unproven = "A quick search found no proof of whether {} converges."
     for name, claim in _by_rule(result, map(claim_text, outlooks)):
-        text = (
-            f"{capital(name)} {claim}."
-            if claim
-            else unproven.format(name.replace("each", "either"))
-        )
-        yield "In the end", text
+        unproven = f"For {name}, a quick search proved nothing about convergence."
+        yield "In the end", f"{capital(name)} {claim}." if claim else unproven
     converging = [each.outlook == Outlook.CONVERGES for each in outlooks]
     if (result.verdict, True) in zip(_CHAOTIC, converging, strict=False):
         yield "In the end", "So volume grows while play is in the region, and yet play converges."
@@ -331,9 +322,7 @@ def _witness(result: Result, profile: Profile) -> str:
             for each, share in enumerate(mixture)
             if share > result.delta
         ]
-        play = (
-            f"mixes {len(raised)} strategies" if len(raised) > 5 else f"puts {' and '.join(raised)}"
-        )
+        play = f"puts {' and '.join(raised)}" if len(raised) < 6 else "mixes widely"
         play = "mixes evenly" if len(set(mixture)) == 1 else play
         parts.append(f"{player_name(result.game, player)} {play}")
     return f"C = {about(value)}, so to second order {effect}, where {'; '.join(parts)}."
@@ -354,16 +343,13 @@ def _coverage(result: Result, outlooks: list[OutlookResult]) -> Entries:
 
 
 def _stay(result: Result, stays_out: bool) -> Entries:
-    """How long play can stay in the region, and how much growth that allows for."""
+    """How long play can stay in the region."""
     found, rule = escape(result.game, result.delta), _CHAOTIC.index(result.verdict)
     name = _names(result)[rule]
     if not found.leaves:
-        text = "No bound is proven on how soon play leaves the region, if it does."
+        yield "Duration", "No bound is proven on how soon play leaves the region, if it does."
         if found.equilibrium:
-            text = (
-                f"The region holds a fully mixed equilibrium, at which {name} is unstable. {text}"
-            )
-        yield "Duration", text
+            yield "Duration", f"It holds a fully mixed equilibrium, at which {name} is unstable."
         return
     # The example should be a step size that the verdict covers.
     step = max(min(_EXAMPLE_STEP, float(at_least(result.max_step or _EXAMPLE_STEP))), 1e-300)
@@ -374,16 +360,6 @@ def _stay(result: Result, stays_out: bool) -> Entries:
         f"ε = {about(step)} is outside within "
         f"{f'{steps:,}' if steps < 10**15 else f'about {about(steps)}'} steps. "
         + ("In the end it stays out." if stays_out else "The verdict does not say if it returns."),
-    )
-    # The rate is a lower bound and the stay an upper one, so their product bounds nothing.
-    a_step = (result._decision.exact_rate or 0) * shortest_decimal(step) ** 2 / 2
-    covered = step <= (result.max_step or 0)
-    yield (
-        "Growth",
-        f"{'At' if covered else 'If'} ε = {about(step)}{'' if covered else ' is small enough'}, "
-        f"log-volume grows by at least {at_least(a_step)} a step inside the region. Over the "
-        f"longest possible stay, that guarantee adds up to about {about(a_step * steps, 2)}, and "
-        "a shorter stay or a smaller step is guaranteed less. The true growth may be larger.",
     )
 
 

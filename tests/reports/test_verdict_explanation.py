@@ -75,18 +75,17 @@ def test_each_rule_of_a_potential_game_gets_its_own_step_limit():
 
 def test_outlooks_are_an_aside(classic):
     said = explained(certify(classic("shapley")))
-    assert re.search("MWU does not converge.*no proof.*OMWU", said["In the end"])
+    assert re.search("MWU does not converge.*OMWU.*proved nothing", said["In the end"])
     matrix = [[0, 0], [2, 0], [0, 1]]
     core = explained(certify(Game(matrix, matrix, labels=["abc", "xy"])), full=True)["Core"]
     assert '"b" and "c"' in core and "omwu-chaotic" in core
     assert not explained(certify(Game.zero_sum(np.eye(101))))["In the end"]
 
 
-def test_growth_is_the_rate_over_the_longest_stay():
-    result = certify(Game.zero_sum([[1, -4], [4, 0]]))
-    step, a_step, total = numbers(explained(result, full=True)["Growth"])
-    assert step <= result.max_step and 0.99 < a_step / (result.rate * step**2 / 2) <= 1
-    assert total == pytest.approx(a_step * classify.escape(result.game).steps(step), rel=0.05)
+def test_the_stay_is_given_at_a_step_that_the_verdict_covers():
+    result = certify(Game.zero_sum([[10_000, -40_000], [40_000, 0]]))
+    step, steps = numbers(explained(result, full=True)["Duration"].replace(",", ""))
+    assert step <= result.max_step < 0.01 and steps == classify.escape(result.game).steps(step)
 
 
 def test_indefinite_does_not_read_as_stable(classic):
