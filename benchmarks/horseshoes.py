@@ -1,6 +1,6 @@
 """How often chaos is proven, and how fast; and how often a stable point is.
 
-`python benchmarks/horseshoes.py 10` tries ten games of each rule and size, in place of two.
+`python benchmarks/horseshoes.py 10` tries ten games of each rule and size, in place of one.
 """
 
 import statistics
@@ -86,4 +86,4 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1)

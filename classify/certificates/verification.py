@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from classify.certificates.checker import check, parse
-from classify.certificates.checker.reading import Game, Refusal, read_game
+from classify.certificates.checker.reading import Game, Refusal, read_game, require
 from classify.errors import CertificateError
 from classify.games.shapes import shape_text
 
@@ -28,12 +28,7 @@ def verify(certificate: Any, game: Any = None) -> bool:
     Returns
     -------
     bool
-        Always True, since a certificate that fails raises an error.
-
-    Raises
-    ------
-    CertificateError
-        If the certificate does not prove its claim. The message gives the reason.
+        Always True. A certificate that fails raises `CertificateError`, with the reason.
 
     Examples
     --------
@@ -88,24 +83,16 @@ def _learning_claim(record: dict[str, Any]) -> Iterator[str]:
 
 
 def _checked(certificate: Any) -> tuple[Any, Game]:
-    try:
-        record = _parsed(certificate)
-        return record, check(record)
-    except Refusal as refusal:
-        raise CertificateError(str(refusal)) from None
-
-
-def _parsed(certificate: Any) -> Any:
     if hasattr(certificate, "to_json"):
         certificate = certificate.to_json()
     if isinstance(certificate, bytes):
         certificate = certificate.decode("utf-8-sig", "replace")
-    if not isinstance(certificate, str):
-        return certificate
-    first, *others = parse(certificate)
-    if others:
-        raise CertificateError("the text holds several certificates: pass one line at a time")
-    return first
+    try:
+        record, *others = parse(certificate) if isinstance(certificate, str) else [certificate]
+        require(not others, "the text holds several certificates: pass one line at a time")
+        return record, check(record)
+    except Refusal as refusal:
+        raise CertificateError(str(refusal)) from None
 
 
 def _same_game(proven: Game, game: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -108,7 +109,13 @@ class LearningMap:
         ratios = [each[:, :-1] - each[:, -1:] for each in logs]
         return np.hstack(ratios * (2 if self.rule == "omwu" else 1))
 
-    def payoffs(self, player: int, mixtures: Sequence[Array]) -> Array:
+    def likely_support(self, player: int, mixtures: Sequence[Floats]) -> list[int]:
+        """Near an equilibrium, a strategy has either little probability or little regret."""
+        (shares,), (earned,) = mixtures[player], self._payoffs(player, mixtures)
+        spread = sum(np.ptp(term.floats) for term in self._terms[player])
+        return np.flatnonzero(shares * spread >= earned.max() - earned).tolist()
+
+    def _payoffs(self, player: int, mixtures: Sequence[Array]) -> Array:
         """The step times each strategy's expected payoff, perhaps less a constant."""
         total = np.zeros_like(mixtures[player])
         for opponents, decimals, floats in self._terms[player]:
@@ -138,7 +145,7 @@ class LearningMap:
         return moved
 
     def _pull(self, player: int, mixtures: Sequence[Array]) -> Array:
-        gains = self.payoffs(player, mixtures)
+        gains = self._payoffs(player, mixtures)
         if self.rule == "linear-mwu":
             log = np.frompyfunc(PRECISE.ln, 1, 1) if gains.dtype == object else np.log
             gains = log(1 + gains)
@@ -167,19 +174,6 @@ def _checking_cost(game: AnyGame, nodes: int, d: int) -> int:
     return 400 * nodes * (d**3 + (d + 2) * _payoff_count(game) + 500)
 
 
-def _likely_supports(whole: LearningMap, mixtures: list[Floats]) -> list[Supports]:
-    """Near an equilibrium, a strategy has either little probability or little to regret."""
-    found: list[Supports] = []
-    earned = [whole.payoffs(player, mixtures)[0] for player in range(len(mixtures))]
-    for balance in 1, 1e-2, 1e2:
-        supports = [
-            np.flatnonzero((x >= balance * (u.max() - u)) & (x > 0) | (x == x.max())).tolist()
-            for (x,), u in zip(mixtures, earned, strict=True)
-        ]
-        found += [] if supports in found else [supports]
-    return found
-
-
 def prove_stable_point(
     game: AnyGame, learning: Learning, step_sizes: Sequence[float], profile: Floats, budget: int
 ) -> dict[str, Any] | None:
@@ -192,31 +186,22 @@ def prove_stable_point(
     allowed = budget / 10 + 1
     if _obstacle(learning) or _payoff_count(game) > 100 * allowed:
         return None
-    whole = LearningMap(game, learning, step_sizes, list(map(range, game.shape)))
-    mixtures = np.split(profile[None], np.cumsum(whole.counts)[:-1], axis=1)
-    everything = [list(map(range, whole.counts))]
-    for own in everything if learning.memory_loss else _likely_supports(whole, mixtures):
-        supports = [*own, *own] if learning.self_play else own
-        step = LearningMap(game, learning, step_sizes, supports)
-        (guess,) = step.states([x[:, support] for x, support in zip(mixtures, own, strict=True)])
-        system = System(step, step.cost, allowed)
-        try:
-            system.spend(_checking_cost(game, 1, len(guess)))
-            if (found := stable_point(system, guess)) is None:
-                continue
-            proof = {"kind": "stable-point", **found}
-            proof |= {} if learning.memory_loss else {"supports": supports}
-            check_stable_point(
-                read_game(json.loads(to_text(game_record(game)))),
-                learning.rule,
-                list(map(shortest_decimal, step_sizes)),
-                shortest_decimal(learning.memory_loss),
-                learning.self_play,
-                proof,
-            )
-        except (Refusal, OutOfBudget, np.linalg.LinAlgError):
-            continue
-        return proof
+    supports = [list(range(count)) for count in game.shape]
+    proof: dict[str, Any] = {"kind": "stable-point"}
+    step = LearningMap(game, learning, step_sizes, supports)
+    mixtures = np.split(profile[None], np.cumsum(step.counts)[:-1], axis=1)
+    if not learning.memory_loss:
+        supports = [step.likely_support(i % len(mixtures), mixtures) for i in range(game.players)]
+        mixtures = [x[:, support] for x, support in zip(mixtures, supports, strict=False)]
+        step, proof["supports"] = LearningMap(game, learning, step_sizes, supports), supports
+    system, (guess,) = System(step, step.cost, allowed), step.states(mixtures)
+    with suppress(Refusal, OutOfBudget, np.linalg.LinAlgError):
+        system.spend(_checking_cost(game, 1, len(guess)))
+        if found := stable_point(system, guess):
+            exact = read_game(json.loads(to_text(game_record(game))))
+            *steps, loss = map(shortest_decimal, [*step_sizes, learning.memory_loss])
+            check_stable_point(exact, learning.rule, steps, loss, learning.self_play, proof | found)
+            return proof | found
     return None
 
 

@@ -306,7 +306,6 @@ def check_stable_point(
 ) -> None:
     """Play with the entropy converges from an open set of starts, at these very steps."""
     require(steps, "this proof does not hold at every step size")
-    read_self_play(self_play, game, rule, steps)
     supports = [list(range(n)) for n in game.shape]
     if "supports" in proof:
         require(memory_loss == 0, "with memory loss, play does not settle on a face")

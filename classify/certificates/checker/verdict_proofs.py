@@ -184,11 +184,15 @@ def _centred(matrix: Matrix) -> Matrix:
     ]
 
 
-def _centred_squares(matrix: Matrix) -> tuple[Matrix, list[int], list[int], int]:
-    """The squares of nm·M̃, with their row sums, column sums and total."""
+def _corner_sums(matrix: Matrix, floor: int, row_peak: int, column_peak: int) -> Iterator[int]:
+    """At each corner, Σ xⱼy_k·(nm·M̃ⱼₖ)². A weight is `floor`, plus the peak at the corner's own."""
     squares = [[x * x for x in row] for row in _centred(matrix)]
-    rows = [sum(row) for row in squares]
-    return squares, rows, [sum(column) for column in transposed(squares)], sum(rows)
+    downs = [sum(column) for column in transposed(squares)]
+    total = sum(downs)
+    for row in squares:
+        across = floor * total + row_peak * sum(row)
+        for square, down in zip(row, downs, strict=True):
+            yield floor * across + column_peak * (floor * down + row_peak * square)
 
 
 def _by_corner_bound(game: Game, delta: Fraction, sign: int, proof: Any) -> Fraction:
@@ -196,25 +200,11 @@ def _by_corner_bound(game: Game, delta: Fraction, sign: int, proof: Any) -> Frac
     balance = read_number(field(proof, "balance"))
     require(balance > 0, "the balance must be positive")
     t, u = balance.numerator, balance.denominator
-    main, main_rows, main_columns, main_total = _centred_squares(
-        combine(first, t, second, -sign * u)
-    )
-    rest, rest_rows, rest_columns, rest_total = _centred_squares(
-        combine(first, t, second, sign * u)
-    )
     (n, m), p, q = game.shape, delta.numerator, delta.denominator
     row_peak, column_peak = q - n * p, q - m * p
-
-    def at_corner(j: int, k: int) -> int:
-        norm = q * q * main_total + q * (
-            n * row_peak * main_rows[j] + m * column_peak * main_columns[k]
-        )
-        norm += n * m * row_peak * column_peak * main[j][k]
-        mean = p * p * rest_total + p * (row_peak * rest_rows[j] + column_peak * rest_columns[k])
-        mean += row_peak * column_peak * rest[j][k]
-        return p * p * norm - q * q * mean
-
-    least = min(at_corner(j, k) for j in range(n) for k in range(m))
+    norms = _corner_sums(combine(first, t, second, -sign * u), q, n * row_peak, m * column_peak)
+    means = _corner_sums(combine(first, t, second, sign * u), p, row_peak, column_peak)
+    least = min(p * p * norm - q * q * mean for norm, mean in zip(norms, means, strict=True))
     return Fraction(least, 4 * t * u * (n * m * unit * q * q) ** 2)
 
 
