@@ -23,7 +23,7 @@ _Meaning = tuple[str | None, Fraction]
 MATCH_COLUMNS = (
     "the winner and the loser, the two sides and the result, or the two sides and their points"
 )
-_LOSS, _TIE, _WIN = Fraction(0), Fraction(1, 2), Fraction(1)
+_OUTCOMES = _WIN, _LOSS, _TIE = Fraction(1), Fraction(0), Fraction(1, 2)
 _UNPLAYED = re.compile(r"|\*|#?n/?a|nan|<na>|null|- ?: ?-")
 _FORMS = {
     ("number", _WIN): r"\+?1([.,]0*)?(e\+?0+)?|true",
@@ -121,13 +121,13 @@ class _Tally:
     """How often each pair met with each meaning. Memory grows with the pairs, not the lines."""
 
     def __init__(self, columns: Sequence[str], scores: Scores | None) -> None:
-        self.columns, self.scores = columns, scores and dict(scores)
+        self.columns, self.scores = columns, dict(scores or ())
+        self.alike = {_plain(value): score for value, score in self.scores.items()}
         self.players: dict[str, int] = {}
-        self.meanings: dict[_Meaning, int] = {("given", _WIN): 0, ("given", _LOSS): 1}
-        self.meanings["given", _TIE] = 2
+        self.meanings: dict[_Meaning, int] = {("given", s): i for i, s in enumerate(_OUTCOMES)}
         self.parts: list[tuple[Array, Array]] = []
         self.unplayed = 0
-        # For messages: the first line of each sort, and some results that name no side.
+        # For messages: the first line of each sort, and some results that are codes.
         self.examples: dict[tuple[int, int], list[str]] = {}
         self.values: dict[str, None] = {}
 
@@ -177,12 +177,13 @@ class _Tally:
     def _results(self, lines: Lines) -> tuple[Lines, Array, Array]:
         """The matches that were played, each one's meaning, and the side that its result names."""
         results, named = lines[2], np.full(len(lines[0]), _NAMES_NEITHER)
-        for spelling in () if self.scores else (loosely, str):
-            index = {spelling(cell): code for code, cell in enumerate(results.cells) if cell}
+        names = [cell for cell in results.cells if cell and not self._is_overridden(cell)]
+        for spelling in (loosely, str):
+            index = {spelling(name): code for code, name in enumerate(names)}
             first, second, result = (_codes(column, index, spelling) for column in lines)
             named[(result >= 0) & (result == second)] = _NAMES_SECOND
             named[(result >= 0) & (result == first)] = _NAMES_FIRST
-        meanings = _each(results, self._meaning_code).astype(np.int64)
+        meanings = _each(results, lambda cell: self._code(self._meaning(cell)))
         unplayed = (meanings == self._code(("unplayed", _TIE))) & (named == _NAMES_NEITHER)
         lines = self._without(lines, unplayed)
         meanings, named = meanings[~unplayed], named[~unplayed]
@@ -190,22 +191,25 @@ class _Tally:
         for sort in np.flatnonzero(np.bincount(sorts)).tolist():
             line = int((sorts == sort).argmax())
             self.examples.setdefault(divmod(sort, 3), [column.text(line) for column in lines])
-        codes = np.flatnonzero(np.bincount(lines[2].codes[named == _NAMES_NEITHER]))
-        self.values |= dict.fromkeys(results.cells[code] for code in codes[: 12 - len(self.values)])
+        for code in np.flatnonzero(np.bincount(lines[2].codes[named == _NAMES_NEITHER])):
+            cell = results.cells[code]
+            if len(self.values) < 12 and (_is_code(cell) or not self._meaning(cell)[0]):
+                self.values[cell] = None
         return lines, meanings, named
 
     def _code(self, meaning: _Meaning) -> int:
         return self.meanings.setdefault(meaning, len(self.meanings))
 
-    def _meaning_code(self, cell: str) -> int:
-        if not self.scores:
-            return self._code(_meaning(cell, self.columns[0], self.columns[1]))
-        alike = (score for value, score in self.scores.items() if _plain(value) == _plain(cell))
-        score = self.scores.get(cell, next(alike, None))
-        if score:
-            return self._code(("given", exact(score)))
-        unplayed = score == "" or _UNPLAYED.fullmatch(loosely(cell))
-        return self._code(("unplayed" if unplayed else None, _TIE))
+    def _is_overridden(self, cell: str) -> bool:
+        """Scores that are given replace the usual meaning of their values, and of every code."""
+        return bool(self.scores) and (_plain(cell) in self.alike or _is_code(cell))
+
+    def _meaning(self, cell: str) -> _Meaning:
+        if not self._is_overridden(cell):
+            return _usual_meaning(cell, self.columns[0], self.columns[1])
+        if score := self.scores.get(cell, self.alike.get(_plain(cell))):
+            return "given", exact(score)
+        return "unplayed" if score == "" else None, _TIE
 
     def _sides(self, lines: Lines) -> list[Array]:
         """Each line's two players, who are numbered in order of appearance."""
@@ -255,39 +259,38 @@ class _Tally:
 
         Players may be named like scores, so one reading must fit every line.
         """
-        meanings = list(self.meanings)
-        by_code = np.array([[score] * 3 for _, score in meanings], dtype=object)
-        if not self.examples:
-            return by_code
-        by_name = np.array([[_TIE, _WIN, _LOSS]] * len(meanings), dtype=object)
-        forms = {sort: meanings[sort[0]][0] for sort in self.examples}
-        others = [sort for sort, form in forms.items() if form != "tie"]
+        scores = np.array([[score] * 3 for _, score in self.meanings], dtype=object)
+        forms = [form for form, _ in self.meanings]
+        others = [sort for sort in self.examples if forms[sort[0]] not in ("tie", "given")]
         nameless = [sort for sort in others if sort[1] == _NAMES_NEITHER]
-        form = forms[(nameless or others)[0]] if others else "tie"
-        misfits = [sort for sort in others if forms[sort] in (None, "unplayed")]
-        misfits += [sort for sort in others if forms[sort] != form]
+        form = forms[(nameless or others)[0][0]] if others else "tie"
+        misfits = [sort for sort in others if forms[sort[0]] in (None, "unplayed")]
+        misfits += [sort for sort in others if forms[sort[0]] != form]
         if nameless and misfits:
             sort = next((sort for sort in misfits if sort in nameless), nameless[0])
-            raise self._refusal(sort, "is not written like the others" if forms[sort] else None)
+            raise self._refusal(sort, forms[sort[0]] and "is not written like the others")
         if nameless and form != "column" and not _is_first_sides(form, self.columns):
             raise self._refusal(nameless[0], f"need not be the score of {quoted(self.columns[0])}")
-        for sort in forms if not nameless and not misfits else ():
-            if by_name[sort] != by_code[sort]:
-                raise self._refusal(sort, "may be a player's name, or a score")
-        scores = by_code if nameless else by_name
-        points_at_side = not nameless or form == "column"
-        return 1 - scores if points_at_side and _role(self.columns[2]) == _LOSS else scores
+        if not nameless:
+            as_codes, scores[:, 1:] = scores.copy(), (_WIN, _LOSS)
+            for sort in (sort for sort in self.examples if scores[sort] != as_codes[sort]):
+                if not misfits:
+                    raise self._refusal(sort, "may be a player's name, or a score")
+        if _role(self.columns[-1]) == _LOSS and (not nameless or form == "column"):
+            usual = [form != "given" for form in forms]
+            scores[usual] = 1 - scores[usual]
+        return scores
 
     def _refusal(self, sort: tuple[int, int], problem: str | None) -> InputError:
         first, second, result = self.examples[sort]
-        known = self.scores or {}
-        values = dict.fromkeys([*known, *self.values, result])
-        option = listed([f"{value[:28]}={known.get(value, '?')}" for value in values])
+        values = dict.fromkeys([*self.scores, *self.values, result])
+        option = listed([f"{value[:28]}={self.scores.get(value, '?')}" for value in values])
         return InputError(
             f"the result {quoted(result)} of {quoted(first)} against {quoted(second)}, under "
             f"{quoted(self.columns[2])}, {problem or 'is not understood'}. Give the score of "
             f"{quoted(self.columns[0])} for each value with --scores {option}, writing 1 for its "
-            f"win, 0.5 for a tie and 0 for its loss. Or have --columns name {MATCH_COLUMNS}"
+            "win, 0.5 for a tie, 0 for its loss, and nothing to leave the match out. Or have "
+            f"--columns name {MATCH_COLUMNS}"
         )
 
 
@@ -315,13 +318,19 @@ def _number(cell: str) -> float:
         return math.nan
 
 
+@lru_cache(2**14)
 def _plain(value: str) -> str | float:
     """A result without what a spreadsheet varies, so that `+1,0` is `1`."""
     return loosely(value) if math.isnan(number := _number(value.replace(",", "."))) else number
 
 
+def _is_code(cell: str) -> bool:
+    """Whether a result is a letter or a number, which means different things in different logs."""
+    return (len(cell) == 1 and cell != "*") or isinstance(_plain(cell), float)
+
+
 @lru_cache(2**14)
-def _meaning(cell: str, first: str, second: str) -> _Meaning:
+def _usual_meaning(cell: str, first: str, second: str) -> _Meaning:
     """What a result means, unless it is a player's name. `first` and `second` head the sides."""
     text = loosely(cell)
     if _UNPLAYED.fullmatch(text):
@@ -355,8 +364,6 @@ def _is_first_sides(form: str | None, columns: Sequence[str]) -> bool:
     A 0 or 1 may also be a flag, as under `draw`, or a side's index, as under `winner`.
     """
     own, other, heading = map(_words, columns)
-    if form == "given":
-        return True
     if heading & (other - own) or (heading & _LOSER and not heading & {"won", "win"}):
         return False
     indexed = "0" in own and "score" not in heading

@@ -25,7 +25,6 @@ from classify.readers.kinds import Item, Matrices, Request, paired, paired_games
 from classify.readers.notation import at
 
 _HEADER_BYTES = 2**14
-_MAPPED_BYTES = 2**24
 ARCHIVE_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -99,19 +98,10 @@ class StoredArray:
             if isinstance(stream, zipfile.ZipExtFile):
                 stream, offset = files.enter_context(tempfile.TemporaryFile()), 0
                 shutil.copyfileobj(self._stream, stream)
-            count, entries = self.shape[0], prod(self.shape[1:])
-            step = max(8, _MAPPED_BYTES // (count * self._dtype.itemsize))
-            for start in range(0, count, length):
-                block = np.empty(
-                    (entries, min(length, count - start)), self._dtype.newbyteorder("=")
-                )
-                for first in range(0, entries, step):
-                    # A fresh map lets go of the pages that the last one touched.
-                    mapped = np.memmap(stream, self._dtype, "r", offset, (entries, count))
-                    block[first : first + step] = mapped[
-                        first : first + step, start : start + length
-                    ]
-                yield np.ascontiguousarray(block.reshape(*self.shape[:0:-1], -1).T)
+            for start in range(0, self.shape[0], length):
+                # A fresh map lets go of the pages that the last one touched.
+                mapped = np.memmap(stream, self._dtype, "r", offset, self.shape, "F")
+                yield np.ascontiguousarray(mapped[start:][:length], self._dtype.newbyteorder("="))
 
 
 def games_a_stack(shape: Sequence[int]) -> int:

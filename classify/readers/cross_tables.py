@@ -40,7 +40,7 @@ _MATCHES = r"([0-9]{1,9}|[1-9][0-9]{0,2}(?:[,'\s][0-9]{3}){1,2})"
 # Cells that hold more than one number, such as 14-6-2 and 55% (120).
 _RESULT_CELLS: dict[str | None, re.Pattern[str]] = {
     "win-counts": re.compile(f"{_COUNT}{_DASH}{_COUNT}(?:{_DASH}{_COUNT})?"),
-    "win-rates": re.compile(rf"([0-9.,]{{1,30}}\s?%?)\s?[(\[](?:[nN] ?= ?)?{_MATCHES}[)\]]"),
+    "win-rates": re.compile(rf"([0-9.,]{{1,30}}(?:\s?%)?)\s?[(\[](?:[nN] ?= ?)?{_MATCHES}[)\]]"),
 }
 _MEANINGS: dict[str | None, str] = {
     "win-counts": "wins and losses",
@@ -222,7 +222,7 @@ def _numbers(body: Body, empty: list[int], delimiter: str | None, kind: str | No
     def refuse(cell: str, problem: str) -> NoReturn:
         raise InputError(f"{body.place(body.cells.index(cell))}: {quoted(cell)} {problem}")
 
-    for cell in (cell for cell in distinct if delimiter == "," and re.fullmatch("0[0-9]+", cell)):
+    for cell in (c for c in distinct if c[:1] == "0" != c and c.isdigit() and delimiter == ","):
         refuse(
             cell,
             "may be a payoff, or the end of a number such as 1,000 or 0,05. Take out its leading "

@@ -269,7 +269,7 @@ def _check_not_labels(numbers: list[str], words: list[str], line: str, square: b
 def _check_no_index(cells: list[list[str]], square: bool) -> None:
     """A table of numbers alone may still carry the index that pandas or R wrote."""
     row, column = cells[0], [each[0] for each in cells]
-    both = same_labels(row[1:], column[1:]) and row[0] == "0" and _is_counting(row[1:])
+    both = row == column and row[0] == "0" and _is_counting(row[1:])
     decimal = re.fullmatch(r"\W?\d*[.,]\d+", cells[-1][-1])
     for line, first, across in ("row", row, column), ("column", column, row):
         likely = len(across) == len(first) + 1 or decimal or (first[0] == "0" and len(first) > 2)

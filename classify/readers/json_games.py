@@ -236,18 +236,11 @@ def _table(value: Any, what: str, gaps: bool = False) -> Array:
         return table.astype(np.float64)
     for index, entry in np.ndenumerate(table):
         if list in kinds and _length(entry) != _length(table.flat[0]):
-            raise InputError(
-                f"{what}: the rows differ in length: entry {list(index)} is {_length(entry)}, "
-                f"but the first is {_length(table.flat[0])}"
-            )
+            raise InputError(f"{what}: the rows differ in length, first at entry {list(index)}")
         if isinstance(entry, bool | dict) or (entry is None and not gaps):
             found = "an object" if isinstance(entry, dict) else json.dumps(entry)
             raise InputError(f"{what}, entry {list(index)}: {found} is not a number")
     return table
-
-
-def _length(entry: object) -> str:
-    return f"a list of {len(entry)}" if isinstance(entry, list) else "one value"
 
 
 def _labels(record: _Object) -> list[list[str]] | None:
@@ -304,3 +297,7 @@ def _stacked(items: Iterable[Item | _PlainGame]) -> Iterator[Item]:
         yield from flush()
         yield Unreadable(str(error))
     yield from flush()
+
+
+def _length(entry: object) -> int | None:
+    return len(entry) if isinstance(entry, list) else None

@@ -263,13 +263,12 @@ def _has_placeholder_diagonal(square: Floats) -> bool:
     """Whether a table looks like win rates with 0 for the matches that nobody played."""
     if not 1 < len(square) == len(square.T) or square.diagonal().any():
         return False
-    if square.min() < 0 or square.max() > 100:
-        return False
     whole = 1 if square.max() <= 1 else 100
-    # Ties may take a part of each sum. A 2×2 table of zeros and ones is likely to be payoffs.
-    sums = (square + square.T)[~np.eye(len(square), dtype=bool)] / whole
-    likely = ((sums > 0.5) & (sums < 1.02)).all() and (square % whole).any()
-    return bool(likely or (len(square) > 2 and (sums == 1).all()))
+    # Ties may take a part of each sum. A 2×2 table of small whole numbers is likely to be payoffs.
+    sums = (square + square.T)[~np.eye(len(square), dtype=bool)]
+    likely = ((sums > 0.5 * whole) & (sums < 1.02 * whole)).all() and (square % whole).any()
+    even = len(square) > 2 and set(sums.tolist()) in ({1}, {10}, {100})
+    return bool(square.min() >= 0 and (likely or even))
 
 
 def _half(shape: Sequence[int]) -> int:

@@ -84,8 +84,8 @@ def load(
     encoding : str, optional
         Needed for text that is not UTF-8, Windows-1252 or UTF-16.
     scores : mapping or str, optional
-        The first side's score for each result, as in `{"H": 1, "D": 0.5, "A": 0}`. It replaces
-        every built-in meaning. A score of None leaves those matches out.
+        The first side's score for each result, as in `{"H": 1, "D": 0.5, "A": 0}`. Every letter
+        or number that occurs must then be listed. A score of None leaves those matches out.
     unmet : {None, "drop", "ratings"}
         Players who never met are refused by default. `drop` keeps a large set who have all met,
         and `ratings` fills the gaps from a Bradley–Terry fit.

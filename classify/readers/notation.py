@@ -137,9 +137,9 @@ def read_count(word: str, what: str) -> int:
     return int(word)
 
 
-def read_payoff_list(text: str, start: int, shape: Sequence[int]) -> Array:
-    """All of a game's payoffs, flat, from the blank-separated words from `start` on."""
-    needed, found, parts = len(shape) * prod(shape), 0, []
+def read_list(text: str, start: int, shape: Sequence[int], what: str = "payoffs") -> Array:
+    """A game's payoffs, or one number a profile, from the blank-separated words from `start` on."""
+    needed, found, parts = prod(shape) * (len(shape) if what == "payoffs" else 1), 0, []
 
     def place(index: int) -> str:
         return word_place(text, start, found + index)
@@ -150,7 +150,7 @@ def read_payoff_list(text: str, start: int, shape: Sequence[int]) -> Array:
     if found != needed:
         raise InputError(
             f"{word_place(text, start, min(needed, found - 1))}: a {shape_text(shape)} game needs "
-            f"{needed:,} payoffs; found {found:,}"
+            f"{needed:,} {what}; found {found:,}"
         )
     return np.concatenate(parts)
 

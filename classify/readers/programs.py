@@ -1,7 +1,6 @@
 """The file formats of Gambit, GameTracer, GAMUT and lrsnash."""
 
 import re
-from math import prod
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from classify.readers.notation import (
     at,
     line_at,
     read_count,
-    read_payoff_list,
+    read_list,
     read_word,
     read_words,
     word_place,
@@ -89,7 +88,7 @@ def read_nfg(text: str) -> Game:
     except InputError as error:
         raise InputError(f"{tokens.place()}: {error}") from None
     if outcomes is None:
-        values = read_payoff_list(text, tokens.start, shape)
+        values = read_list(text, tokens.start, shape)
     else:
         values = outcomes[_chosen(text, tokens.start, shape, len(outcomes))].ravel()
     # The players vary fastest, then player 1's strategy.
@@ -143,24 +142,13 @@ def _outcomes(tokens: _Tokens, players: int) -> Array:
 
 def _chosen(text: str, start: int, shape: list[int], outcomes: int) -> Array:
     """The number of each profile's outcome."""
-    parts, found = [np.zeros(0, np.int64)], 0
-    for words in filter(None, word_runs(text, start)):
-        digits = "".join(words)
-        plain = digits.isascii() and digits.isdigit() and max(map(len, words)) < 18
-        if plain:
-            parts.append(np.fromiter(map(int, words), np.int64, len(words)))
-        for index, word in enumerate([] if plain and parts[-1].max() < outcomes else words, found):
-            if not re.fullmatch("[0-9]{1,17}", word) or int(word) >= outcomes:
-                raise InputError(
-                    f"{word_place(text, start, index)}: there is no outcome {word[:40]}: the list "
-                    f"has {outcomes - 1}"
-                )
-        found += len(words)
-    if found != prod(shape):
+    numbers = read_list(text, start, shape, "outcome numbers").astype(np.float64)
+    for index in np.flatnonzero((numbers < 0) | (numbers >= outcomes) | (numbers % 1 > 0))[:1]:
         raise InputError(
-            f"a {shape_text(shape)} game needs {prod(shape):,} outcome numbers; found {found:,}"
+            f"{word_place(text, start, int(index))}: there is no outcome {numbers[index]:g}: the "
+            f"list has {outcomes - 1}"
         )
-    return np.concatenate(parts)
+    return numbers.astype(np.int64)
 
 
 def _check_outcome(tokens: _Tokens, players: int) -> None:
@@ -184,7 +172,7 @@ def read_gametracer(text: str) -> Game:
         for _ in range(players):
             shape.append(read_count((last := next(words))[0], "a strategy count"))
         check_shape(shape)
-    blocks = read_payoff_list(text, last.end(), shape).reshape(players, -1)
+    blocks = read_list(text, last.end(), shape).reshape(players, -1)
     return Game(*(np.ascontiguousarray(block.reshape(shape, order="F")) for block in blocks))
 
 
@@ -256,7 +244,7 @@ def read_lrsnash(text: str, request: Request) -> Game | None:
             return None
     with at("the counts on the first line"):
         check_shape(shape)
-    return Game(*read_payoff_list(text, header.end(), shape).reshape(2, *shape))
+    return Game(*read_list(text, header.end(), shape).reshape(2, *shape))
 
 
 def _without_remarks(text: str, start: int, needed: int) -> str:

@@ -44,7 +44,9 @@ def check_damage(folder, name, content):
     draw = random.Random(name)
     for _ in range(ROUNDS):
         path = saved(folder, name, mutated(content, draw))
-        entries, _ = heard(path, draw.choice([None, *KINDS]))
+        kind = draw.choice([None, *KINDS])
+        unmet = draw.choice([None, "drop", "ratings"]) if kind in KINDS[-3:] else None
+        entries, _ = heard(path, kind, unmet=unmet)
         assert entries
         for entry in entries:
             if isinstance(entry, Unreadable):

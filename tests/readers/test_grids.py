@@ -143,6 +143,7 @@ def test_labels_that_look_like_values(tmp_path, labels):
         ("1,4,5\n3,2,5\n4,6,10", "the sums, or the means"),
         ("0,60,25\n30,0,50\n70,45,0", "--as win-rates. For payoffs"),
         (",b,c,a\na,.6,.3,0\nb,0,.55,.4\nc,.45,0,.7", "--as win-rates. For payoffs"),
+        ("0,6,3\n4,0,7\n7,3,0", "--as win-rates. For payoffs"),
         ("5/5,6/4\n4/6,5/5", "a fraction, or the two sides' shares"),
         (",a,b\na,,14-6\nb,6-14,", "use --as win-counts"),
         (",a,b\na,,60% (20)\nb,40% (20),", "use --as win-rates"),

@@ -208,7 +208,7 @@ def test_columns_that_cannot_mean_what_was_said(tmp_path, content, columns, mess
         )
 
 
-def test_scores_replace_every_built_in_meaning(tmp_path):
+def test_scores_replace_the_usual_meanings(tmp_path):
     lines = "a,b,r\nash,elm,W\nash,elm,OT\nash,elm,\nash,elm,void\nelm,ash,+1.0\n"
     path, scores = saved(tmp_path, "g.csv", lines), {"w": 1, "OT": "2/3", 1: 1, "void": None}
     (game,) = load(path, "matches", scores=scores)
@@ -222,6 +222,14 @@ def test_scores_replace_every_built_in_meaning(tmp_path):
     for options in ({"scores": "W=1"}, {"unmet": "drop"}):
         with pytest.raises(OptionError, match="needs --as matches"):
             load(path, "zero-sum", **options)
+
+
+@pytest.mark.parametrize("results", [("ash", "elm", "tie"), ("2-1", "0-3", "1-1")])
+def test_the_scores_that_a_refusal_asks_for_are_enough(results):
+    log = pd.DataFrame([["ash", "elm", result] for result in [*results, "no result", "walkover"]])
+    with pytest.raises(InputError, match=r"--scores 'no result=\?,walkover=\?'"):
+        Game.from_matches(log)
+    assert Game.from_matches(log, scores="no result=,walkover=1").payoffs[0, 0, 1] == 0.125
 
 
 def test_points_follow_the_files_notation(tmp_path):
