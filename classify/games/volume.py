@@ -191,10 +191,8 @@ def local_game(game: AnyGame, profile: Any) -> GraphicalGame:
 
     Parameters
     ----------
-    game : Game or GraphicalGame
-        The game.
-    profile : sequence of sequences
-        One list of probabilities per player.
+    game, profile
+        As for `volume_rate`.
 
     Returns
     -------

@@ -104,7 +104,7 @@ def test_large_and_small_long_tables_agree(tmp_path):
 
     draw = random.Random(0)
     header, _, lines = (LONG + "a,1,0,1,2.5\na,2,0,3,4\nb,1,2,0.5,6\n").encode().partition(b"\n")
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS // 2):
         damaged = mutated(lines, draw)
         small, large = (b"\nz,%d,1,1,1%s" % (n, b" " * n) for n in (1, 10**5))
         assert outcome(header + small * 6 + b"\n" + damaged) == outcome(

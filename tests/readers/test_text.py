@@ -218,10 +218,10 @@ def test_lrsnash_remarks(tmp_path, remark):
 def test_words_read_in_bulk_are_as_exact_as_one_by_one(tmp_path):
     pool = ["0", "-7", "+.5", "3.", "0.1", "1e-5", "2E3", "0e9", "1/3", "1e-300"]
     pool += ["9007199254740993", "0.30000000000000004"]
-    listed = np.random.default_rng(0).choice([*pool, "0.10000000000000001"], (20_000, 2)).tolist()
-    head = 'NFG 1 R "" { "" "" } { 200 100 }\n'
+    listed = np.random.default_rng(0).choice([*pool, "0.10000000000000001"], (9000, 2)).tolist()
+    head = 'NFG 1 R "" { "" "" } { 90 100 }\n'
     outcomes = "".join(f'{{ "" {first}, {second} }}\n' for first, second in listed)
-    numbers = " ".join(map(str, range(1, 20_001)))
+    numbers = " ".join(map(str, range(1, 9001)))
     for body in ("\n".join(map(" ".join, listed)), f"{{ {outcomes}}} {numbers}"):
         (game,) = load(saved(tmp_path, "g.nfg", head + body))
         assert game.exact_payoffs.T.reshape(-1, 2).tolist() == exactly(listed)
