@@ -252,9 +252,10 @@ class Watcher:
 
     def _log_length(self, tangents: Floats, halvings: Floats) -> Floats:
         """Of the tangent vectors less each player's mean, as if they had never been scaled."""
-        shape = self._field.shape
-        means = np.add.reduceat(tangents, np.cumsum([0, *shape[:-1]]), axis=1) / np.c_[list(shape)]
-        squares = ((tangents - np.repeat(means, shape, axis=1)) ** 2).sum(axis=1)
+        squares = np.zeros(halvings.shape)
+        for first, last in pairwise(self._field.layout.offsets.tolist()):
+            own = tangents[:, first:last].swapaxes(0, 1).copy()
+            squares += ((own - own.sum(axis=0) / len(own)) ** 2).sum(axis=0)
         with np.errstate(divide="ignore"):
             logs: Floats = np.log(squares) / 2 + halvings * math.log(2)
         return logs
