@@ -23,7 +23,7 @@ def released(request):
 
 def check_arguments(name, before, now):
     """Old calls mean the same: places and defaults stay, and a new argument is optional."""
-    placed = [each[:2] for each in before if each[1] != "KEYWORD_ONLY"]
+    placed = [each[:2] for each in before if "POSITIONAL" in each[1]]
     assert [each[:2] for each in now[: len(placed)]] == placed, name
     defaults = {argument: default for argument, _, default in now}
     for argument, _, default in before:
