@@ -1,9 +1,24 @@
-"""The plain ways to run the paper's LP test, and how every benchmark is timed."""
+"""What the benchmarks compare with: the plain ways to run the LP test, and earlier releases."""
 
+import io
+import subprocess
+import tarfile
 import time
+from pathlib import Path
 
 import highspy
 import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASES = {"0.1.0": "cd4ef2a", "0.2.0": "ffc6737"}
+
+
+def extract_release(name, folder):
+    """Put a release's package in a folder, from this clone's history, and return the folder."""
+    archive = subprocess.check_output(["git", "archive", RELEASES[name], "classify"], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def seconds(action, repeats=3):

@@ -55,6 +55,7 @@ class _Weights(NamedTuple):
     floor: Any
     peak: Any
     unit: Any
+    corners_only: bool = False  # Whether to take only the pairs (a, a).
 
 
 def _at_midpoints(values: Array, weights: _Weights, keep: bool = False) -> Array:
@@ -65,10 +66,14 @@ def _at_midpoints(values: Array, weights: _Weights, keep: bool = False) -> Array
     n = len(values)
     # Summed in a fixed order, so that a game gets the same digits alone and in a stack.
     halves = weights.floor * reduce(np.add, values) + weights.peak * values
-    out = np.empty((n * keep + n * (n + 1) // 2, *values.shape[1:]), values.dtype)
+    pairs = n if weights.corners_only else n * (n + 1) // 2
+    out = np.empty((n * keep + pairs, *values.shape[1:]), values.dtype)
     out[: n * keep] = values[: n * keep]
+    if weights.corners_only:
+        np.add(halves, halves, out=out[n * keep :])
+        return out
     for b in range(n):
-        start = n * keep + pair_number(0, b)
+        start = n * keep + b * (b + 1) // 2
         np.add(halves[: b + 1], halves[b], out=out[start : start + b + 1])
     return out
 
@@ -122,20 +127,38 @@ def _pairs_that_count(shape: Sequence[int]) -> list[tuple[int, int]]:
     return list(combinations((player for player, n in enumerate(shape) if n > 1), 2))
 
 
+def _centred(stack: Floats, region: Region) -> tuple[Floats, list[_Weights], Floats]:
+    """The games along a last axis, less their midranges, which changes no coefficient. Also the
+    players' weights, and the coefficients' error."""
+    shape, delta, payoffs = stack.shape[2:], region.delta, np.moveaxis(stack, 0, -1).copy()
+    flat = payoffs.reshape(len(shape), -1, len(stack))
+    low, high = flat.min(axis=1), flat.max(axis=1)
+    flat -= (low + high)[:, None] / 2
+    weights = [_Weights(float(delta / 2), float((1 - n * delta) / 2), 1.0) for n in shape]
+    return payoffs, weights, _noise(shape, low, high)
+
+
 def float_coefficients(stack: Floats, region: Region) -> tuple[Floats, Floats]:
     """Each game's coefficients, and a bound on their error in any cell of a subdivision.
 
     Only the region's δ counts, since the games may be edges of a graph.
     """
-    shape, delta = stack.shape[2:], region.delta
-    axes = tuple(range(2, stack.ndim))
-    low, high = stack.min(axis=axes).T, stack.max(axis=axes).T
-    # Subtracting the midrange changes no coefficient.
-    middles = ((low + high) / 2).reshape(len(shape), *[1] * len(shape), -1)
-    centred = np.moveaxis(stack, 0, -1) - middles
-    weights = [_Weights(float(delta / 2), float((1 - n * delta) / 2), 1.0) for n in shape]
-    coefficients = _coefficients(np.ascontiguousarray(centred), weights) / 2 ** len(shape)
-    return np.ascontiguousarray(coefficients.T), _noise(shape, low, high)
+    payoffs, weights, noise = _centred(stack, region)
+    coefficients = _coefficients(payoffs, weights) / 2 ** len(weights)
+    return np.ascontiguousarray(coefficients.T), noise
+
+
+def corner_range(stack: Floats, region: Region) -> tuple[Floats, Floats, Floats]:
+    """The least and the greatest coefficient that is a value of C, and the same error bound."""
+    payoffs, weights, noise = _centred(stack, region)
+    weights, values = (
+        [each._replace(corners_only=True) for each in weights],
+        np.zeros(payoffs.shape[1:]),
+    )
+    for pair in _pairs_that_count(stack.shape[2:]):
+        values -= _pair_values(payoffs, pair, weights)
+    values = values.reshape(-1, len(stack))
+    return values.min(axis=0), values.max(axis=0), noise
 
 
 def _noise(shape: tuple[int, ...], low: Floats, high: Floats) -> Floats:

@@ -70,6 +70,7 @@ CASCADE = (
     witnesses.FLAT_POINTS,
     bimatrix_search.METHOD,
     bimatrix_search.CURVED,
+    subdivision.FIRST_VERTICES,
     subdivision.METHOD,
     witnesses.DESCENT,
     subdivision.IN_FRACTIONS,

@@ -329,7 +329,8 @@ def _admit_by_exact_differences(
 
 def _admit_many_players(stack: FloatStack) -> None:
     """Open the games that plainly are, or plainly are not, potential games."""
-    payoffs, out = stack.payoffs, stack.out
+    # NumPy reduces short axes slowly, unless the games lie side by side in memory.
+    payoffs, out = np.asfortranarray(stack.payoffs), stack.out
     players, axes = payoffs.shape[1], tuple(range(1, payoffs.ndim))
     sizes = np.abs(payoffs).max(axis=axes[1:])
     clear = ordinary(payoffs).all(axis=axes)

@@ -22,6 +22,7 @@ from classify.games.numbers import Array, Floats
 from classify.verdict.bernstein import (
     MAX_DEPTH,
     can_store,
+    corner_range,
     float_coefficients,
     games_at_a_time,
     most_cells,
@@ -307,6 +308,17 @@ def _subdivide(roots: Floats, noises: Floats, problem: Problem) -> Outcomes:
     return subdivide(problem.shape, roots, noises, cells)
 
 
+def _corners_in_floats(stack: FloatStack, games: Indices) -> None:
+    """Most random games end at the first cell's vertices, which cost far less than all of it."""
+    problem = stack.problem
+    # A potential game's C is nowhere positive.
+    games = games[~stack.out.potential[games]]
+    affordable = most_cells(problem.shape, problem.settings.budget) > 0
+    if len(games) and affordable and root_work(problem.shape) <= _MOST_WORK_TWICE:
+        low, high, noise = corner_range(stack.payoffs[games], problem.region)
+        stack.settle(games[np.minimum(-low, high) > 4 * noise], INDEFINITE, SUBDIVISION)
+
+
 def _in_floats(stack: FloatStack, games: Indices) -> None:
     problem = stack.problem
     if root_work(problem.shape) > _MOST_WORK_TWICE:
@@ -369,5 +381,11 @@ METHOD = Method(
     prove=_prove,
     exactly=_exactly,
     group_size=lambda problem: games_at_a_time(problem.shape),
+)
+FIRST_VERTICES = Method(
+    (SUBDIVISION,),
+    METHOD.applies,
+    _corners_in_floats,
+    group_size=lambda problem: 2 * games_at_a_time(problem.shape),
 )
 IN_FRACTIONS = Method((SUBDIVISION,), _applies, exactly=_in_fractions)
