@@ -170,3 +170,4 @@ def _census_lines(census: Sequence[Mapping[Any, Any]]) -> Iterator[str]:
         for setting, row in zip(settings, rows, strict=True)
     ]
     yield from aligned([[*heading, "group", "games", "behaviour", "share", "95% interval"], *lines])
+    yield "\nGroups are by what is proven in the region. A behaviour is measured, not proven."

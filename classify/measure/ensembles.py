@@ -88,7 +88,7 @@ class Distribution:
         return Distribution(self.name, checked + 0.0, self.draw)
 
 
-def parse_distribution(given: str | Draw, taken: Collection[str] = ()) -> Distribution:
+def _parse_distribution(given: str | Draw, taken: Collection[str] = ()) -> Distribution:
     """A function is named as in Python, with a number added if that name is taken."""
     if not callable(given):
         return Distribution(one_of("the distribution", given, NAMES))
@@ -234,27 +234,6 @@ class Ensemble:
         return games if self.rule == "mwu" else games * np.reshape([1, -1], (2, 1, 1))
 
 
-def check_ensemble(
-    shape: str | Sequence[int],
-    family: str,
-    rule: str,
-    distribution: Distribution,
-    correlation: float,
-    delta: Delta,
-    regularizer: str = "entropy",
-    budget: int = DEFAULT_BUDGET,
-) -> Ensemble:
-    """An outlook is about whole runs and has no region, so there δ need not fit the shape."""
-    counts, delta = parse_shape(shape), parse_delta(delta)
-    return Ensemble(
-        distribution.fitted(counts, correlation),
-        Region.for_shape(counts, None if family in OUTLOOK_FAMILIES else delta),
-        one_of("the rule", rule, RULES),
-        parse_regularizer(regularizer),
-        whole_number("the budget", budget),
-    )
-
-
 # What one estimate is about: an ensemble and a family.
 Point = tuple[Ensemble, str]
 # A study's sections on two-player games are named after the setting that varies in them.
@@ -276,14 +255,18 @@ class Grid(NamedTuple):
 
     def ensembles(self, family: str = "chaotic") -> list[Ensemble]:
         """The combinations, for one family. Raises OptionError if one of them makes no sense."""
-        settings = product(self.regularizers, self.rules, self.shapes, self.deltas)
-        found = [
-            check_ensemble(shape, family, rule, source, rho, delta, regularizer, self.budget)
-            for (source, correlations), (regularizer, rule, shape, delta) in product(
-                self._sources(), settings
-            )
-            for rho in correlations
-        ]
+        found = []
+        settings = product(self._sources(), self.regularizers, self.rules, self.shapes, self.deltas)
+        for (source, correlations), regularizer, rule, shape, delta in settings:
+            counts, least = parse_shape(shape), parse_delta(delta)
+            # An outlook is about whole runs and has no region, so there δ need not fit the shape.
+            region = Region.for_shape(counts, None if family in OUTLOOK_FAMILIES else least)
+            learners = one_of("the rule", rule, RULES), parse_regularizer(regularizer)
+            budget = whole_number("the budget", self.budget)
+            found += [
+                Ensemble(source.fitted(counts, rho), region, *learners, budget)
+                for rho in correlations
+            ]
         if not found:
             raise OptionError("the grid is empty: each setting needs at least one value")
         return list(dict.fromkeys(found))
@@ -312,7 +295,7 @@ class Grid(NamedTuple):
         """Each distribution with its correlations. If some take none, the others keep them."""
         sources: list[Distribution] = []
         for each in self.distributions:
-            sources.append(parse_distribution(each, taken=[source.name for source in sources]))
+            sources.append(_parse_distribution(each, taken=[source.name for source in sources]))
         some_do = any(source.takes_correlation for source in sources)
         for source in sources:
             yield source, (0.0,) if some_do and not source.takes_correlation else self.correlations

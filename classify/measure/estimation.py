@@ -31,9 +31,8 @@ from classify.measure.ensembles import (
     OUTLOOK_FAMILIES,
     Draw,
     Ensemble,
+    Grid,
     Point,
-    check_ensemble,
-    parse_distribution,
 )
 from classify.measure.particles import Plan, Replicate
 from classify.measure.plain_sampling import Tally, add_tallies
@@ -104,10 +103,8 @@ class Sampler:
         self.effort = float(effort)
 
     def check(self, points: Iterable[Point]) -> None:
-        """Refuse a family or a forced method that does not apply."""
+        """Refuse a forced method that does not apply."""
         for ensemble, family in points:
-            if reason := ensemble.why_not(family):
-                raise OptionError(reason)
             methods = ("auto", "plain", *_METHODS_FOR[family])
             if self.method not in methods:
                 choices = ", ".join(methods)
@@ -322,12 +319,14 @@ def estimate_measure(
     >>> found.method, found.low < 1 / 8 < found.high
     ('plain', True)
     """
-    family, source = one_of("the family", family, FAMILIES), parse_distribution(distribution)
-    ensemble = check_ensemble(shape, family, rule, source, correlation, delta, regularizer, budget)
+    grid = Grid(
+        [shape], [distribution], [rule], [correlation], [delta], [family], [regularizer], budget
+    )
+    points = grid.points()
     sampler = Sampler(seed, method, effort, jobs, progress)
-    sampler.check([(ensemble, family)])
+    sampler.check(points)
     with connected(scheduler) as sampler.client:
-        estimate = sampler.estimate(ensemble, family)
+        estimate = sampler.estimate(*points[0])
     if estimate.collapsed:
         warnings.warn(f"{estimate.shape} {family}: {estimate.note}", ClassifyWarning, stacklevel=2)
     return estimate

@@ -103,7 +103,8 @@ def tabulate(
 ) -> Tables:
     fractions, shares, confirmations = [], [], {}
     for section, points in sections.items():
-        for ensemble, families in _families_by_ensemble(points).items():
+        for ensemble in dict.fromkeys(each for each, _ in points):
+            families = [family for each, family in points if each == ensemble]
             setting = {"section": section} | ensemble.columns(families[0])
             sets = list(families)
             # The games that pass both tests are counted in the LP's sample, at no further cost.
@@ -127,18 +128,10 @@ def tabulate(
     )
 
 
-def _families_by_ensemble(points: Sequence[Point]) -> dict[Ensemble, list[str]]:
-    grouped: dict[Ensemble, list[str]] = {}
-    for ensemble, family in points:
-        grouped.setdefault(ensemble, []).append(family)
-    return grouped
-
-
 def _simulated(families: list[str]) -> list[str]:
     """Outlooks claim no rate to confirm, and the members of `paper` may be those of its parts."""
-    skipped = (
-        {*OUTLOOK_FAMILIES, "paper"} if {"domination", "lp"} & {*families} else OUTLOOK_FAMILIES
-    )
+    has_parts = "domination" in families or "lp" in families
+    skipped = [*OUTLOOK_FAMILIES, *["paper"] * has_parts]
     return [each for each in families if each not in skipped]
 
 

@@ -62,6 +62,13 @@ def test_the_published_census_agrees_with_the_closed_form(published):
         assert stats.binomtest(count, games, no_pure_equilibrium(n, n)).pvalue > 0.005
 
 
+def test_in_the_published_census_seven_in_eight_2x2_games_are_proven_to_converge(published):
+    rows = where(published, shape="2x2", correlation=0, group="all", value="converges")
+    counts = rows.set_index("rule")[["count", "games"]]
+    assert stats.binomtest(*counts.loc["mwu"], 7 / 8).pvalue > 0.005
+    assert counts.loc["omwu", "count"] == counts.loc["omwu", "games"]
+
+
 def test_no_published_behaviour_goes_against_the_outlooks(published):
     settings = ["shape", "correlation", "rule", "group", "games"]
     counts = published.pivot(index=settings, columns="value", values="count")

@@ -9,7 +9,7 @@ from scipy import integrate, special, stats
 import classify
 from classify import estimate_measure
 from classify.compiled.lanes import WIDTH
-from classify.measure.ensembles import CellLaw, Distribution, check_ensemble
+from classify.measure.ensembles import CellLaw, Grid
 from classify.measure.estimation import Sampler
 from classify.measure.moves import CORNERS, MIDPOINTS, RADII, Score, move_cells
 from classify.measure.particles import draw_between, draw_games, mass_between
@@ -148,7 +148,7 @@ def test_plain_sampling_counts_the_generated_games(shape):
 
 @pytest.mark.parametrize("family", ["domination", "lp", "chaotic"])
 def test_sampled_members_have_the_shape_and_the_rule_asked_for(family):
-    ensemble = check_ensemble((5, 3), family, "omwu", Distribution("uniform"), 0, 0.002)
+    (ensemble,) = Grid([(5, 3)], rules=["omwu"], deltas=[0.002]).ensembles()
     measured = Sampler(0, "auto", 0.01, 1, False).measure(ensemble, family)
     assert measured.method != "plain"
     assert len(measured.tally.members[family]) == 8
