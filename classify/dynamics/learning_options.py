@@ -156,7 +156,9 @@ def warn_of_mirrored_starts(
     games: Array = _ONLY_GAME,
 ) -> None:
     """Warn if the two players of a symmetric game start alike, and so stay alike."""
-    if learning.self_play or not RULES[learning.rule].simultaneous or tables.shape[0] == 1:
+    if len(starts) == 0 or learning.self_play or tables.shape[0] == 1:
+        return
+    if not RULES[learning.rule].simultaneous:
         return
     if (tables.symmetric[games] & (np.ptp(step_sizes, axis=1) == 0)).any():
         first, second = np.split(starts, 2, axis=1)

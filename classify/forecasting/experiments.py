@@ -52,9 +52,10 @@ class ForecastSettings:
         return self.starts if isinstance(self.starts, int) else len(self.starts)
 
     @property
-    def shared(self) -> "ForecastSettings":
-        """What experiments must have in common to run together."""
-        return replace(self, step=None, learning=replace(self.learning, memory_loss=0.0))
+    def shared(self) -> tuple[Any, ...]:
+        """What experiments must have in common to run together: all but step and memory loss."""
+        rule = self.learning.rule, self.learning.regularizer.name, self.learning.self_play
+        return *rule, self.starts, self.steps, self.seed, self.budget, self.prove_chaos
 
 
 def check_forecast_settings(

@@ -276,28 +276,28 @@ def forecast_rows(
         usable = np.delete(np.arange(len(group.rows)), list(errors))
         if len(usable) == 0:
             continue
-        rows, source = group.rows[usable].tolist(), group.source
+        rows, source = group.rows[usable], group.source
         source = source[group.games[usable]] if isinstance(source, np.ndarray) else source
         findings = Findings(experiments.select(usable), source, *_lookups(games, rows), late_steps)
         for name, values in findings.columns.items():
             found.columns[name][rows] = values
-        for case, row in enumerate(rows if certificates else ()):
+        for case, row in enumerate(rows.tolist() if certificates else ()):
             stop_if_abandoned()
             if lines := findings.certificate_lines(case):
                 found.certificates[row] = lines
         if late_steps and len(experiments.starts):
             late = experiments.for_all_players(findings.seen.late_orbit)
-            found.late_orbits.update(zip(rows, late, strict=True))
+            found.late_orbits.update(zip(rows.tolist(), late, strict=True))
     return found
 
 
 def _lookups(
-    games: Stack | Sequence[AnyGame], rows: list[int]
+    games: Stack | Sequence[AnyGame], rows: Array
 ) -> tuple[Callable[[int], AnyGame], Callable[[int], Labels | None]]:
     """The game and the labels of each of these rows. A stack's games are made only if needed."""
     if isinstance(games, Stack):
         labels = games.labels and tuple(map(tuple, games.labels))
-        return lambda case: games.game(rows[case]), lambda _: labels
+        return lambda case: games.game(int(rows[case])), lambda _: labels
     return lambda case: games[rows[case]], lambda case: games[rows[case]].labels
 
 

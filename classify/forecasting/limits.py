@@ -113,6 +113,9 @@ def find_limits(experiments: Experiments, ends: Floats) -> Limits:
     """Group the runs by their `ends`, shaped (experiments, starts, d), which are NaN if none."""
     settled = ~np.isnan(ends[..., 0])
     owners, profiles = np.nonzero(settled)[0], ends[settled]
+    if len(owners) == 0:
+        nowhere = experiments.for_all_players(profiles)
+        return Limits(np.full(settled.shape, -1), owners, owners, nowhere, nowhere, nowhere)
     centres, on_continuum = _continua(experiments, owners, profiles)
     groups = owners
     for column in centres.T:

@@ -163,12 +163,12 @@ class Forecast:
         last, *_ = map(columns.pop, ["profiles", "ends", "late_orbit"])
         words = list(map(str, BEHAVIOURS))
         columns["behaviour"] = pd.Categorical.from_codes(columns["behaviour"], pd.Index(words))
+        for prefix, flat in (("start_x", self._starts), ("x", np.tile(last, 1 + self.self_play))):
+            columns |= mixture_columns(self.game, prefix, by_player(flat, self.game.shape))
         columns["limit"] = np.where(self._reached < 0, np.inf, self._reached)
         for name in ("period", "horizon", "limit"):
             known = np.where(np.isinf(columns[name]), np.nan, columns[name])
             columns[name] = pd.array(known, "Int64")
-        for prefix, flat in (("start_x", self._starts), ("x", np.tile(last, 1 + self.self_play))):
-            columns |= mixture_columns(self.game, prefix, by_player(flat, self.game.shape))
         return pd.DataFrame(columns).rename_axis("start")
 
     def _shown(self) -> dict[str, Any]:
