@@ -8,10 +8,11 @@ import shutil
 import signal
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from classify.errors import OptionError
 
@@ -138,6 +139,29 @@ GAMES = Sort(
 )
 STUDY_TABLE = Sort("a study's table", (".csv",), _with_columns("(section,)?shape,distribution"))
 STUDY_TEXT = Sort("a study", (".md",), _holding(rb"\A# How (large are the|common is chaos,)"))
+
+
+class Outputs(NamedTuple):
+    """The files of a batch."""
+
+    table: Path | None
+    certificates: Path | None
+    page: Path | None = None
+    plot: Path | None = None
+    resume: bool = False
+
+    @property
+    def paths(self) -> tuple[Path | None, ...]:
+        return self.table, self.certificates, self.page, self.plot
+
+    def check(self, inputs: Sequence[Path]) -> None:
+        for sort, path in zip((TABLE, CERTIFICATES, PAGE, PICTURE), self.paths, strict=True):
+            if path:
+                sort.check(path, inputs)
+        if self.resume and self.table is None:
+            raise OptionError("--resume needs -o: only a run to a file can be taken up again")
+        if self.table and self.certificates and self.table.resolve() == self.certificates.resolve():
+            raise OptionError(f"cannot write both the table and the certificates to {self.table}")
 
 
 @contextmanager

@@ -1,29 +1,26 @@
 """`certify_many`, `forecast_many`, and their forms that stream the answers to a file."""
 
 import inspect
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from classify.batch.answering import Answered, answered_chunks
-from classify.batch.checkpoints import Progress
+from classify.batch.checkpoints import Progress, log
 from classify.batch.questions import ForecastQuestion, Job, VerdictQuestion
 from classify.batch.result_tables import frame_of
 from classify.batch.sources import ChangedGames, Source, source_for
 from classify.batch.workers import progress_bar
 from classify.errors import InputError, OptionError
-from classify.files import CERTIFICATES, PAGE, PICTURE, TABLE, PathLike, cleaning_up_if_terminated
+from classify.files import Outputs, PathLike, cleaning_up_if_terminated
 from classify.forecasting.experiments import DEFAULT_STARTS, check_forecast_settings
 from classify.games.region import Delta
 from classify.verdict.problem import DEFAULT_BUDGET, check_settings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-log = logging.getLogger("classify.resuming")
 
 # The options of `forecast`.
 OPTIONS = tuple(inspect.signature(check_forecast_settings).parameters)
@@ -136,7 +133,7 @@ def certify_to(
     """
     job = Job(VerdictQuestion(check_settings(delta, solver, regularizer, budget)), digits)
     source = source_for(games, kind, second, columns, encoding, scores, unmet)
-    outputs = Outputs.checked(source, resume, path, certificates)
+    outputs = Outputs(Path(path), Path(certificates) if certificates else None, resume=resume)
     with streamed(source, job, outputs, jobs, scheduler, progress) as done:
         return done.summary.by_headline()
 
@@ -219,23 +216,11 @@ def forecast_to(
 
     `path` and `resume` are as in `certify_to`. `certificates` names a `.jsonl` file for the proofs
     of the outlooks and of the horseshoes. The other arguments are those of `forecast_many`.
-
-    Returns
-    -------
-    dict
-        The number of games with each outlook, and under `"error"` of those that have none.
-
-    Examples
-    --------
-    >>> import tempfile, classify
-    >>> games = classify.generate("zero-sum", (3, 4), count=5)
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     forecast_to(games, f"{folder}/outlooks.csv", "omwu", starts=0)["converges"]
-    5
+    Returns the number of games with each outlook, and under `"error"` of those that have none.
     """
     job = _forecast_job(locals())
     source = source_for(games, kind, second, columns, encoding, scores, unmet)
-    outputs = Outputs.checked(source, resume, path, certificates)
+    outputs = Outputs(Path(path), Path(certificates) if certificates else None, resume=resume)
     with streamed(source, job, outputs, jobs, scheduler, progress) as done:
         return done.summary.by_headline()
 
@@ -260,34 +245,6 @@ def tabulated(
     return tables
 
 
-@dataclass(frozen=True)
-class Outputs:
-    """The files of a batch. The caller draws the `page` and the `plot` once the rows are done."""
-
-    table: Path | None
-    certificates: Path | None
-    page: Path | None
-    plot: Path | None
-    resume: bool
-
-    @classmethod
-    def checked(cls, source: Source, resume: bool, *paths: PathLike | None) -> Self:
-        """From the paths in the order of the fields, of which the last may be left out."""
-        sorts = zip((TABLE, CERTIFICATES, PAGE, PICTURE), (*paths, None, None), strict=False)
-        table, proofs, page, plot = (
-            None if path is None else sort.check(path, source.inputs) for sort, path in sorts
-        )
-        if resume and table is None:
-            raise OptionError("--resume needs -o: only a run to a file can be taken up again")
-        if table and proofs and table.resolve() == proofs.resolve():
-            raise OptionError(f"cannot write both the table and the certificates to {table}")
-        return cls(table, proofs, page, plot, resume)
-
-    def earlier_results(self) -> list[str]:
-        paths = filter(None, (self.table, self.certificates, self.page, self.plot))
-        return [str(path) for path in paths if path.exists() and path.stat().st_size]
-
-
 @contextmanager
 def streamed(
     source: Source,
@@ -299,12 +256,13 @@ def streamed(
     watch: Callable[[Answered], None] = lambda _: None,
 ) -> Iterator[Progress]:
     """Run a batch and publish its files. It can be resumed until the block has ended well."""
+    outputs.check(source.inputs)
     job = replace(job, summarised=True, certificates=outputs.certificates is not None)
     table, published = outputs.table, False
     if table and table.suffix.lower() != ".parquet":
         job = replace(job, lines=table.suffix.lower().removeprefix("."))
     identity = _identity(source, job, outputs) if table else None
-    state = Progress(job, identity, table, outputs.certificates, None if job.lone else outputs.plot)
+    state = Progress(job, identity, outputs)
     with cleaning_up_if_terminated(), ExitStack() as stack:
         if not state.take_up(stack) and outputs.resume:
             log.info("found nothing to resume, so the run starts from the beginning")
@@ -313,15 +271,18 @@ def streamed(
         chunks = answered_chunks(source, job, jobs, scheduler, state.bookmark, summary, waiting)
         bar = progress_bar(activity, source.likely_total, done=summary.rows, show=progress)
         try:
+            # Only reading an iterator shows whether it is that of the finished run.
+            if state.finished and not source.inputs and any(source.parts(state.bookmark)):
+                raise ChangedGames
             with bar as advance, closing(chunks):
                 for answered, end in () if state.finished else chunks:
                     state.append(answered, end)
                     watch(answered)
                     advance(len(answered.table))
-            if summary.errors == summary.rows and (earlier := outputs.earlier_results()):
+            kept = [str(p) for p in outputs.paths if p and p.exists() and p.stat().st_size]
+            if kept and summary.errors == summary.rows:
                 cause = next(iter(summary.errors_seen), "there were no games")
-                kept = " and ".join(earlier)
-                raise InputError(f"no game got an answer, so nothing replaces {kept}: {cause}")
+                raise InputError(f"no game got an answer, so {kept[0]} stays as it was: {cause}")
             state.publish()
             published = True
             yield state

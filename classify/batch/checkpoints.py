@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from classify import files
 from classify.batch.answering import Answered
 from classify.batch.chunks import START, Bookmark
 from classify.batch.questions import Job, Schema
@@ -26,15 +27,6 @@ from classify.batch.result_tables import (
 from classify.batch.summary import Summary
 from classify.certificates.certificate import to_text
 from classify.errors import OptionError
-from classify.files import (
-    CERTIFICATES,
-    PICTURE,
-    TABLE,
-    Sort,
-    atomic,
-    move_into_place,
-    named_in_errors,
-)
 
 log = logging.getLogger("classify.resuming")
 
@@ -54,7 +46,7 @@ class _Draft:
 
     log_name, header = "lines", b""
 
-    def __init__(self, name: Path, sort: Sort, schema: Schema) -> None:
+    def __init__(self, name: Path, sort: files.Sort, schema: Schema) -> None:
         self.name, self.sort, self.schema, self.output = name, sort, schema, name.resolve()
         self.folder = self.output.with_name(f".{self.output.name}.resume")
         self.log, self.checkpoint = self.folder / self.log_name, self.folder / "checkpoint.json"
@@ -133,11 +125,11 @@ class _Draft:
     def publish(self) -> None:
         if self.finished_file.exists():
             self.sort.check(self.name)  # Another file may have taken the place since the start.
-            move_into_place(self.finished_file, self.output)
+            files.move_into_place(self.finished_file, self.output)
 
 
 class _TextDraft(_Draft):
-    def __init__(self, name: Path, sort: Sort, schema: Schema) -> None:
+    def __init__(self, name: Path, sort: files.Sort, schema: Schema) -> None:
         super().__init__(name, sort, schema)
         self.form = name.suffix.lower().removeprefix(".")
         self.header = header_line(schema, self.form)
@@ -247,19 +239,13 @@ class Progress:
     `identity` names everything that the drafts depend on. With None, no checkpoint is made.
     """
 
-    def __init__(
-        self,
-        job: Job,
-        identity: dict[str, Any] | None,
-        table: Path | None,
-        certificates: Path | None,
-        plot: Path | None,
-    ) -> None:
+    def __init__(self, job: Job, identity: dict[str, Any] | None, outputs: files.Outputs) -> None:
+        table = outputs.table
         parquet = table is not None and table.suffix.lower() == ".parquet"
         wanted = [
-            (_ParquetDraft if parquet else _TextDraft, table, TABLE),
-            (_Draft, certificates, CERTIFICATES),
-            (_ArrowDraft, plot, PICTURE),
+            (_ParquetDraft if parquet else _TextDraft, table, files.TABLE),
+            (_Draft, outputs.certificates, files.CERTIFICATES),
+            (_ArrowDraft, None if job.lone else outputs.plot, files.PICTURE),
         ]
         schema, self._question = job.question.schema, job.question
         self._drafts = [kind(path, sort, schema) for kind, path, sort in wanted if path]
@@ -283,14 +269,14 @@ class Progress:
         resumed = bool(self._drafts) and self._drafts[0].checkpoint.exists()
         lengths = self._load() if resumed else self._start_afresh()
         for draft, length in zip(() if self.finished else self._drafts, lengths, strict=False):
-            with named_in_errors(draft.name):
+            with files.named_in_errors(draft.name):
                 stack.enter_context(draft.opened(length))
         return resumed
 
     def _start_afresh(self) -> list[int | None]:
         # A table's run that was killed just before its first checkpoint left nothing of value.
         leftover = None
-        if self._identity is not None and TABLE.may_replace(self._drafts[0].folder / "lines"):
+        if self._identity is not None and files.TABLE.may_replace(self._drafts[0].folder / "lines"):
             leftover = self._drafts[0].run
         if any(draft.run not in (None, leftover) for draft in self._drafts):
             raise self.refusal("it belongs to another job")
@@ -347,9 +333,9 @@ class Progress:
             "lengths": lengths,
             "summary": self.summary.to_record(),
         }
-        files = {draft.folder / "run": self._run for draft in self._drafts if draft.run is None}
-        for path, text in (files | {self._drafts[0].checkpoint: to_text(record)}).items():
-            with named_in_errors(self._drafts[0].name), atomic(path) as temporary:
+        names = {draft.folder / "run": self._run for draft in self._drafts if draft.run is None}
+        for path, text in (names | {self._drafts[0].checkpoint: to_text(record)}).items():
+            with files.named_in_errors(self._drafts[0].name), files.atomic(path) as temporary:
                 temporary.write_text(text, encoding="utf-8")
         self._saved = self.bookmark
 
@@ -381,6 +367,6 @@ class Progress:
     def _with_each(self, step: Callable[[_Draft], Any], direction: int = 1) -> list[Any]:
         returned = []
         for draft in self._drafts[::direction]:
-            with named_in_errors(draft.name):
+            with files.named_in_errors(draft.name):
                 returned.append(step(draft))
         return returned

@@ -124,6 +124,7 @@ class Question(ABC):
     A game's answer must not depend on the games that are asked about with it.
     """
 
+    settings: Any
     schema: ClassVar[Schema]
     # The label of the progress bar.
     activity: ClassVar[str]

@@ -28,10 +28,6 @@ _SMALLEST_STACK, _LARGEST_STACK = 64, 2048
 # Reading a larger file twice would be felt, so its size and times stand for its content.
 _LARGEST_READ = 2**24
 _BLOCK_PAYOFFS = 2**19
-_EXPECTED = (
-    "games must be an iterable of games, a path, a generated data set, or an array "
-    "(count, players, n1, ..., nN)"
-)
 
 
 class ChangedGames(OptionError):
@@ -43,7 +39,6 @@ class Source(ABC):
 
     total: int | None = None
     inputs: Sequence[Path] = ()
-    skipped: Sequence[tuple[Path, str]] = ()
     options = ReadOptions()
     # In a sweep, a checksum of the values that its options take.
     swept: int | None = None
@@ -224,7 +219,10 @@ def _in_memory(games: Any) -> Source | list[Any]:
         return _Array(Stack(np.asarray(games)))
     refused = isinstance(games, Mapping | bytes) or hasattr(games, "columns")
     if refused or not isinstance(games, Iterable):
-        raise OptionError(f"{_EXPECTED}; got a {type(games).__name__}")
+        raise OptionError(
+            "games must be an iterable of games, a path, a generated data set, or an array "
+            f"(count, players, n1, ..., nN); got a {type(games).__name__}"
+        )
     rest = iter(games)
     head = list(islice(rest, 1))
     if head and _is_path(head[0]):

@@ -6,16 +6,20 @@ Heavy imports stay inside the commands, so that `--help` is quick.
 import io
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from classify.cli import shared
-from classify.errors import OptionError, whole_number
-from classify.reports.text import printable
+from classify.cli.shared import flag
+from classify.errors import CertificateError, InputError, OptionError, whole_number
+from classify.files import Outputs
+from classify.reports.text import counted, printable
 
 _MOST_VALUES = 10**6
 
@@ -23,17 +27,13 @@ _MOST_VALUES = 10**6
 def certify(
     paths: shared.Paths,
     delta: shared.Delta = None,
-    confirm: Annotated[
-        int, typer.Option(metavar="N", help="Simulate a seeded sample of N games of each verdict.")
-    ] = 0,
+    confirm: Annotated[int, flag("N", "Simulate a seeded sample of N games of each verdict.")] = 0,
     report: shared.ReportFile = None,
     output: shared.TableFile = None,
     certificates: shared.CertificateFile = None,
     full: shared.Full = False,
     layout: shared.Layout = None,
-    solver: Annotated[
-        str, typer.Option(metavar="S", help="For the paper's LP: cycle, highs or cvxpy.")
-    ] = "cycle",
+    solver: Annotated[str, flag("S", "For the paper's LP: cycle, highs or cvxpy.")] = "cycle",
     regularizer: shared.RegularizerName = "entropy",
     budget: shared.Budget = None,
     seed: shared.Seed = 0,
@@ -69,41 +69,34 @@ def certify(
     region = None if settings.delta is None else f"δ = {number_text(settings.delta)}"
     presenter = VerdictPresenter(settings.regularizer.name, region, seed)
     files = Files(paths, ReadOptions(kind, second, columns, encoding, scores, unmet))
-    run = BatchRun(files, job, presenter, budget, layout, full)
-    raise typer.Exit(run.status(resume, (output, certificates, report, None), jobs, scheduler))
+    outputs = Outputs(output, certificates, report, resume=resume)
+    BatchRun(files, job, presenter, outputs, layout, full, jobs, scheduler).run()
 
 
 def forecast(
     paths: shared.Paths,
     rule: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="R",
-            help="mwu (the default), omwu, alternating, extragradient, linear-mwu or replicator.",
-        ),
+        flag("R", "mwu (the default), omwu, alternating, extragradient, linear-mwu or replicator."),
     ] = None,
     regularizer: shared.RegularizerNames = None,
     step: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="E",
-            help="The step size, or one for each player as in 0.1,0.2. By default it is scaled to "
+        flag(
+            "E",
+            "The step size, or one for each player as in 0.1,0.2. By default it is scaled to "
             "the game.",
         ),
     ] = None,
     memory_loss: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A", help="The share of past payoffs forgotten a step. By default 0."),
+        list[str] | None, flag("A", "The share of past payoffs forgotten a step. By default 0.")
     ] = None,
     self_play: Annotated[
         bool, typer.Option("--self-play", help="One mixture plays itself, in a symmetric game.")
     ] = False,
-    starts: Annotated[
-        int, typer.Option(metavar="N", help="Runs from random starts. With 0, only the proofs.")
-    ] = 16,
+    starts: Annotated[int, flag("N", "Runs from random starts. With 0, only the proofs.")] = 16,
     steps: Annotated[
-        int | None,
-        typer.Option(metavar="T", help="The length of a run. By default, until it is clear."),
+        int | None, flag("T", "The length of a run. By default, until it is clear.")
     ] = None,
     prove_chaos: Annotated[
         bool,
@@ -126,8 +119,7 @@ def forecast(
     certificates: shared.CertificateFile = None,
     report: shared.ReportFile = None,
     plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw one game's forecast or sweep: .png, .svg or .pdf."),
+        Path | None, flag("FILE", "Draw one game's forecast or sweep: .png, .svg or .pdf.")
     ] = None,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = None,
@@ -167,59 +159,58 @@ def forecast(
     elif plot and starts == 0:
         raise OptionError("--plot draws runs, so it needs a start")
     job = sweep.job if sweep else Job(ForecastQuestion(check_forecast_settings(**fixed)), digits)
-    presenter = ForecastPresenter(
-        given, starts > 0, prove_chaos, sweep.combination if sweep else None
-    )
-    run = BatchRun(files, job, presenter, fixed["budget"], layout, full, sweep)
-    raise typer.Exit(run.status(resume, (output, certificates, report, plot), jobs, scheduler))
+    swept = sweep.combination if sweep else None
+    presenter = ForecastPresenter(given, starts > 0, prove_chaos, swept)
+    outputs = Outputs(output, certificates, report, plot, resume)
+    BatchRun(files, job, presenter, outputs, layout, full, jobs, scheduler, sweep).run()
 
 
-def numbers_of(flag: str, given: Iterable[str]) -> list[float | tuple[float, ...]]:
+def numbers_of(name: str, given: Iterable[str]) -> list[float | tuple[float, ...]]:
     """The values of a repeated option. Numbers with commas between them are one value."""
     values: list[float | tuple[float, ...]] = []
     for text in given:
         if ":" in text:
-            values += _range(flag, text)
+            values += _range(name, text)
         else:
-            first, *others = (_number(flag, part, text) for part in text.split(","))
+            first, *others = (_number(name, part, text) for part in text.split(","))
             values.append((first, *others) if others else first)
     return values
 
 
-def _range(flag: str, text: str) -> list[float]:
+def _range(name: str, text: str) -> list[float]:
     """LOW:HIGH:COUNT at equal distances, or LOW:HIGH:COUNT:log at equal ratios."""
     import numpy as np
 
     parts = text.lower().removesuffix(":log").split(":")
     if len(parts) != 3:
-        raise _misspelt(flag, text)
-    low, high, count = (_number(flag, part, text) for part in parts)
+        raise _misspelt(name, text)
+    low, high, count = (_number(name, part, text) for part in parts)
     if not (count.is_integer() and 2 <= count <= _MOST_VALUES):
         raise OptionError(
-            f"in {flag} {text}, the third number counts the values: from 2 to {_MOST_VALUES:,}"
+            f"in {name} {text}, the third number counts the values: from 2 to {_MOST_VALUES:,}"
         )
     logarithmic = text.lower().endswith(":log")
     if logarithmic and min(low, high) <= 0:
-        raise OptionError(f"in {flag} {text}, both ends of a logarithmic range must be positive")
+        raise OptionError(f"in {name} {text}, both ends of a logarithmic range must be positive")
     values = (np.geomspace if logarithmic else np.linspace)(low, high, int(count))
     # A value stands for its shortest decimal, which should be 0.3 and not 0.30000000000000004.
     return [float(f"{value:.14g}") for value in values]
 
 
-def _number(flag: str, part: str, text: str) -> float:
+def _number(name: str, part: str, text: str) -> float:
     top, slash, bottom = part.partition("/")
     try:
         value = float(top) / (float(bottom) if slash else 1)
     except (ValueError, ZeroDivisionError):
-        raise _misspelt(flag, text) from None
+        raise _misspelt(name, text) from None
     if not math.isfinite(value):
-        raise _misspelt(flag, text)
+        raise _misspelt(name, text)
     return value
 
 
-def _misspelt(flag: str, text: str) -> OptionError:
+def _misspelt(name: str, text: str) -> OptionError:
     return OptionError(
-        f"{flag} takes a number, or a range LOW:HIGH:COUNT such as 0.01:0.5:50, which may end in "
+        f"{name} takes a number, or a range LOW:HIGH:COUNT such as 0.01:0.5:50, which may end in "
         f":log; got {text!r}"
     )
 
@@ -234,15 +225,13 @@ def verify(
     ] = False,
 ) -> None:
     """Check certificates, trusting nothing of how they were found."""
-    counts = {True: 0, False: 0}
-    for file in files:
-        for valid, line in _findings(file):
-            counts[valid] += 1
-            if not (valid and quiet):
-                _show(line)
+    counts = Counter[bool]()
+    for valid, line in chain.from_iterable(map(_findings, files)):
+        counts[valid] += 1
+        if not (valid and quiet):
+            _show(line)
     _show(f"{counts[True]:,} valid, {counts[False]:,} invalid")
-    if counts[False]:
-        raise typer.Exit(1)
+    raise typer.Exit(int(counts[False] > 0))
 
 
 def _show(line: str) -> None:
@@ -253,7 +242,6 @@ def _show(line: str) -> None:
 
 def _findings(file: Path) -> Iterator[tuple[bool, str]]:
     from classify.certificates.verification import certificates_in, proven_claim
-    from classify.errors import CertificateError, InputError
     from classify.readers.text_tables import TextFile
 
     if file.suffix.lower() in (".csv", ".parquet", ".xlsx"):
@@ -280,25 +268,16 @@ def generate(
         ),
     ],
     output: Annotated[
-        Path,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A .npz, .npy, .json, .jsonl, .csv or .parquet."
-        ),
+        Path, flag("FILE", "A .npz, .npy, .json, .jsonl, .csv or .parquet.", "--output", "-o")
     ],
-    shape: Annotated[
-        str, typer.Option(metavar="NxM", help="Each player's strategies, as in 5x5 or 2x3x2.")
-    ] = "5x5",
-    count: Annotated[int, typer.Option(metavar="N", help="How many games to draw.")] = 1,
+    shape: Annotated[str, flag("NxM", "Each player's strategies, as in 5x5 or 2x3x2.")] = "5x5",
+    count: Annotated[int, flag("N", "How many games to draw.")] = 1,
     seed: shared.Seed = 0,
     correlation: Annotated[
-        float, typer.Option(metavar="R", help="Between the players' payoffs, in gaussian games.")
+        float, flag("R", "Between the players' payoffs, in gaussian games.")
     ] = 0.0,
-    low: Annotated[
-        int | None, typer.Option(metavar="N", help="The least integer payoff. By default 0.")
-    ] = None,
-    high: Annotated[
-        int | None, typer.Option(metavar="N", help="The greatest integer payoff. By default 9.")
-    ] = None,
+    low: Annotated[int | None, flag("N", "The least integer payoff. By default 0.")] = None,
+    high: Annotated[int | None, flag("N", "The greatest integer payoff. By default 9.")] = None,
 ) -> None:
     """Write a seeded data set of random games."""
     from classify.batch.workers import progress_bar
@@ -312,5 +291,5 @@ def generate(
         raise OptionError(f"--low and --high need integer games, not {games.kind} ones")
     with progress_bar("writing", count) as advance:
         write_generated(games, output, advance)
-    what = f"{games.kind} {shape_text(games.shape)} game{'s' * (count != 1)}"
-    print(f"wrote {count:,} {what} to {output}", file=sys.stderr)
+    what = counted(count, f"{games.kind} {shape_text(games.shape)} game")
+    print(f"wrote {what} to {output}", file=sys.stderr)

@@ -15,6 +15,7 @@ from classify.batch.questions import Job, Question
 from classify.batch.sources import Files
 from classify.batch.workers import connected, job_count, ordered_map, progress_bar
 from classify.errors import InputError, OptionError, one_of
+from classify.files import Outputs
 from classify.games.graphical import AnyGame
 from classify.games.stack import Unreadable
 from classify.reports.summaries import Presenter, Row, VerdictPresenter
@@ -26,9 +27,6 @@ if TYPE_CHECKING:
     from classify.batch.summary import Summary
     from classify.batch.sweeps import SweptFiles
 
-# The table, the certificates, the page and the plot.
-Paths = tuple[Path | None, Path | None, Path | None, Path | None]
-
 # With --format table, the columns are lined up in blocks of this many rows.
 _BLOCK = 1000
 # Without --format, all rows are listed if there are at most so many, and otherwise only a few.
@@ -37,53 +35,52 @@ _LISTED, _LISTED_OF_A_SWEEP = (20, 5), (100, 20)
 
 @dataclass
 class BatchRun:
-    """`layout` is the value of --format, and `budget` is named on the page."""
+    """`layout` is the value of --format."""
 
     files: Files
     job: Job
     presenter: Presenter
-    budget: int
+    outputs: Outputs
     layout: str | None
     full: bool
+    jobs: int | None
+    scheduler: str | None
     sweep: "SweptFiles | None" = None
 
-    def __post_init__(self) -> None:
-        self.layout = self.layout and one_of("--format", self.layout, ("table", "csv", "jsonl"))
+    def run(self) -> None:
+        """Exit with 1 if a game got no answer, or a simulation contradicts its verdict."""
         self._failed, self._printed = False, 0
         self._unprinted: list[Row] = []
         self._result: Any = None
         self._checked: list[Any] = []
-
-    def status(self, resume: bool, paths: Paths, jobs: int | None, scheduler: str | None) -> int:
-        """Run, and return 1 if a game got no answer or a simulation contradicts its verdict."""
-        if self.layout and (table := paths[0]):
-            if table.suffix.lower() != f".{self.layout}":
-                raise OptionError(f"--format {self.layout} does not fit -o {table}")
-            self.layout = None
-        self._paths, self._jobs = paths, job_count(jobs)
+        self.jobs, table = job_count(self.jobs), self.outputs.table
+        self.layout = self.layout and one_of("--format", self.layout, ("table", "csv", "jsonl"))
+        if table and self.layout not in (None, table.suffix.lower()[1:]):
+            raise OptionError(f"--format {self.layout} does not fit -o {table}")
+        self.layout = None if table else self.layout
         with suppress(BrokenPipeError):
-            self._run(resume, scheduler)
-        return int(self._failed)
+            self._run(self.outputs)
+        sys.exit(int(self._failed))
 
-    def _run(self, resume: bool, scheduler: str | None) -> None:
+    def _run(self, outputs: Outputs) -> None:
         _tell(f"warning: skipped {file}: {reason}" for file, reason in self.files.skipped)
         if not self.files.files:
             raise InputError("found no game files")
         entry = self.files.lone_entry
-        if isinstance(entry, Unreadable) and not (self.layout or any(self._paths[::2])):
+        if isinstance(entry, Unreadable) and not (self.layout or outputs.table or outputs.page):
             raise InputError(entry.error)
-        if self._paths[3] and not isinstance(entry, AnyGame):
+        if outputs.plot and not isinstance(entry, AnyGame):
             raise OptionError("--plot draws one game, so the paths must hold just one")
         self._lone = entry if isinstance(entry, AnyGame) and not self.sweep else None
         if self.full and (self._lone is None or self.layout):
             raise OptionError("--full explains one game under one setting, and takes no --format")
-        if self._lone and not (any(self._paths) or self.layout or resume or scheduler):
+        if self._lone and not (any(outputs) or self.layout or self.scheduler):
             result = self._lone_result()
             decided = self.job.sample_size and result.verdict != "undecided"
             self._confirm([result.game] if decided else [], None, progress=False)
             self._explain()
         else:
-            self._conclude(self._stream(resume, scheduler))
+            self._conclude(self._stream(outputs))
 
     def _lone_result(self) -> Any:
         """It is made here if no batch was run, or if a finished one was resumed."""
@@ -92,41 +89,42 @@ class BatchRun:
             self._result = self.job.question.result(rounded)
         return self._result
 
-    def _stream(self, resume: bool, scheduler: str | None) -> "Summary":
-        from classify.batch.batches import Outputs, streamed
+    def _stream(self, outputs: Outputs) -> "Summary":
+        from classify.batch.batches import streamed
+        from classify.reports.pages import write_page
 
-        outputs = Outputs.checked(self.files, resume, *self._paths)
         lines = self.layout if self.layout != "table" else None
         job = replace(self.job, lone=self._lone is not None, lines=lines)
         # A bar would be torn by rows on the same screen.
         progress = not job.lone and not (self.layout and sys.stdout.isatty())
-        source, jobs = self.sweep or self.files, 1 if job.lone else self._jobs
+        source, jobs = self.sweep or self.files, 1 if job.lone else self.jobs
         with (
-            connected(scheduler) as client,
+            connected(self.scheduler) as client,
             streamed(source, job, outputs, jobs, client, progress, self._watch) as done,
         ):
             sample = sorted(done.summary.sample, key=lambda each: each.row)
             self._confirm([each.game for each in sample], client, progress=progress)
             if outputs.page:
-                from classify.reports.pages import Origin, write_page
-
-                origin = Origin.of_files(self.files, job.digits, self.budget)
-                write_page(outputs.page, self.presenter, done.summary, origin)
+                options = {"digits": job.digits, "budget": job.question.settings.budget}
+                origin = self.files.paths, vars(self.files.options) | options, self.files.skipped
+                write_page(outputs.page, self.presenter, done.summary, *origin)
             if outputs.plot:
-                from classify.plots.figures import save_figure
-
-                save_figure(self._figure(done), outputs.plot)
+                self._draw(done, outputs.plot)
         self._failed |= done.summary.errors > 0  # A resumed run did not watch them all.
         return done.summary
 
-    def _figure(self, done: "Progress") -> Any:
+    def _draw(self, done: "Progress", path: Path) -> None:
         from classify.batch.sweeps import sweep_frame
+        from classify.plots.figures import save_figure
         from classify.plots.overviews import forecast_figure, sweep_figure
 
-        if self.sweep is None:
-            return forecast_figure(self._lone_result())
-        game: Any = self.files.lone_entry
-        return sweep_figure(sweep_frame(done.plotted_tables(), self.sweep.axes), game)
+        if self.sweep:
+            game: Any = self.files.lone_entry
+            save_figure(
+                sweep_figure(sweep_frame(done.plotted_tables(), self.sweep.axes), game), path
+            )
+        else:
+            save_figure(forecast_figure(self._lone_result()), path)
 
     def _confirm(self, games: Sequence[AnyGame], client: Any, *, progress: bool) -> None:
         if not (self.job.sample_size and isinstance(self.presenter, VerdictPresenter)):
@@ -134,7 +132,7 @@ class BatchRun:
         simulate = partial(_confirmed, self.job.question, self.job.seed)
         with (
             progress_bar("simulating", len(games), show=progress) as advance,
-            closing(ordered_map(simulate, games, self._jobs, client)) as checked,
+            closing(ordered_map(simulate, games, self.jobs, client)) as checked,
         ):
             for result, confirmation in checked:
                 self._checked.append((result, confirmation))
@@ -149,7 +147,7 @@ class BatchRun:
             self._print_rows(answered)
         except BrokenPipeError:
             # Nobody reads the rows any more, but the files are still wanted.
-            if not any(self._paths):
+            if not any(self.outputs):
                 raise
 
     def _print_rows(self, answered: "Answered") -> None:
@@ -176,7 +174,7 @@ class BatchRun:
             print("\nSimulation: not run, since an undecided result claims nothing to test.")
 
     def _conclude(self, summary: "Summary") -> None:
-        presenter, (table, *_) = self.presenter, self._paths
+        presenter, table = self.presenter, self.outputs.table
         if self.layout == "table":
             _print([*presenter.table_lines(self._unprinted, self._printed), ""])
         elif not (self.layout or table or self._lone):
@@ -196,7 +194,7 @@ class BatchRun:
             _tell([f"error: and {more:,} more; see the error column of -o or --format csv"])
         proofs = counted(presenter.certificate_count(summary), "certificate")
         written = counted(summary.rows, "row"), proofs, "the report", "the picture"
-        pairs = zip(written, self._paths, strict=True)
+        pairs = zip(written, self.outputs.paths, strict=True)
         _tell(f"wrote {what} to {path}" for what, path in pairs if path)
 
 

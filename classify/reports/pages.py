@@ -2,26 +2,22 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from classify import __version__
 from classify.batch.questions import ForecastQuestion, Schema, VerdictQuestion
 from classify.batch.result_tables import conformed
-from classify.batch.sources import Files
 from classify.batch.summary import BINS_A_DECADE, LISTED_ROWS, Summary, summarise
 from classify.errors import OptionError
 from classify.files import PAGE, PathLike
 from classify.reports.summaries import (
-    CERTIFIERS,
     LEARNING_OPTIONS,
     ForecastPresenter,
     Presenter,
     VerdictPresenter,
-    label,
     share_text,
 )
 from classify.reports.text import counted, printable
@@ -61,9 +57,9 @@ def report(table: "DataFrame", path: PathLike) -> None:
     schema = (ForecastQuestion if "outlook" in table else VerdictQuestion).schema
     summary, sources = _summary(table, schema), list(map(str, _distinct(table, "source")))
     presenter = _forecast_presenter(table) if "outlook" in table else _verdict_presenter(table)
-    repeats = table.duplicated(["source", "position", "game_name"]).any()
-    remarks = ["A game counts once for each of its rows."] * bool(repeats)
-    write_page(page, presenter, summary, Origin(sources, len(sources), remarks))
+    if presenter.noun == "game" and table.duplicated(["source", "position", "game_name"]).any():
+        presenter.noun = "row"
+    write_page(page, presenter, summary, sources, {})
 
 
 def _summary(table: "DataFrame", schema: Schema) -> Summary:
@@ -104,55 +100,35 @@ def _forecast_presenter(table: "DataFrame") -> Presenter:
 
 
 def _distinct(table: "DataFrame", name: str) -> list[Any]:
-    if name not in table:
-        return []
-    values = table[name].dropna()
-    # A swept step size may be a list, one for each player.
-    hashable = values.map(lambda v: tuple(v) if isinstance(v, list) else v)
-    return list(hashable.unique().tolist())
+    values = table[name].dropna() if name in table else table.index[:0]
+    if values.dtype == object:  # A swept step size may be a list, with one for each player.
+        values = values.map(lambda value: tuple(value) if isinstance(value, list) else value)
+    return list(values.unique().tolist())
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where a batch's games came from, and in `remarks`, how they were treated."""
-
-    paths: Sequence[str]
-    files: int
-    remarks: Sequence[str] = ()
-    skipped: Sequence[tuple[Path, str]] = ()
-
-    @classmethod
-    def of_files(cls, source: Files, digits: int | None, budget: int) -> Self:
-        options = source.options
-        scores = ", ".join(f"{result}={score}" for result, score in options.scores or ())
-        remarks = [
-            options.kind and f"Tables are read as {options.kind}.",
-            options.second and f"B is from {options.second}.",
-            options.columns and f"The columns are {', '.join(options.columns)}.",
-            scores and f"The scores are {scores}.",
-            digits is not None and f"Payoffs are rounded to {digits} decimal places.",
-            f"The budget is {budget:,}.",
-        ]
-        given = [printable(str(remark)) for remark in remarks if remark]
-        return cls(source.paths, len(source.files), given, source.skipped)
-
-
-def write_page(path: Path, presenter: Presenter, summary: Summary, origin: Origin) -> None:
-    more = len(origin.paths) - _MOST_PATHS
+def write_page(
+    path: Path,
+    presenter: Presenter,
+    summary: Summary,
+    paths: Sequence[str],
+    options: Mapping[str, Any],
+    skipped: Sequence[tuple[Path, str]] = (),
+) -> None:
+    """The games came from `paths`, and were read and answered with these `options`."""
+    more = len(paths) - _MOST_PATHS
     page = render_page(
         presenter.template,
         presenter=presenter,
         summary=summary,
-        origin=origin,
-        paths=printable(", ".join(origin.paths[:_MOST_PATHS])) + f" and {more:,} more" * (more > 0),
+        options=[f"{name} = {value}" for name, value in options.items() if value is not None],
+        skipped=skipped,
+        paths=printable(", ".join(paths[:_MOST_PATHS])) + f" and {more:,} more" * (more > 0),
         counts={word: rows for word, rows in summary.by_headline().items() if rows},
         shapes=_by_shape(summary),
         histogram=partial(_histogram, summary),
         share=lambda rows, among=summary.rows: share_text(rows / max(among, 1)),
         printable=printable,
         counted=counted,
-        label=label,
-        certifiers=CERTIFIERS,
     )
     with PAGE.writing(path) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -173,18 +149,10 @@ def render_page(template_name: str, **values: Any) -> str:
     return environment.get_template(template_name).render({"version": __version__} | values)
 
 
-def _shape_order(shape: str | None) -> tuple[float, list[int]]:
-    if shape is None or not shape[0].isdigit():
-        return math.inf, [shape is None]
-    counts = [int(count) for count in shape.split("x")]
-    return len(counts), counts
-
-
 def _by_shape(summary: Summary) -> dict[str, Counter[str]]:
     """The counts of each answer for the commonest shapes, and for the rest together."""
-    totals = {shape: rows for (shape,), rows in summary.tally("game_shape").items()}
-    common = sorted(totals, key=lambda shape: (-totals[shape], _shape_order(shape), shape or ""))
-    names = {shape: shape or "unknown" for shape in sorted(common[:_MOST_SHAPES], key=_shape_order)}
+    totals = sorted(summary.tally("game_shape").items(), key=lambda item: (-item[1], str(item[0])))
+    names = {shape: shape or "unknown" for (shape,), _ in totals[:_MOST_SHAPES]}
     table: dict[str, Counter[str]] = {name: Counter() for name in names.values()}
     for (shape, answer), rows in summary.tally("game_shape", summary.schema.headline).items():
         table.setdefault(names.get(shape, "other shapes"), Counter())[answer or "error"] += rows

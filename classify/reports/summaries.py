@@ -42,7 +42,7 @@ class Presenter(ABC):
         """Headings, then the rows from the index `first` on. Files are named if they differ."""
         files = len({row["source"] for row in rows}) > 1
         lines = [
-            {"game": label(row["game_name"], None, row["position"])}
+            {"game": row["game_name"] or f"#{row['position']}"}
             | self.cells(row, index)
             | ({"file": row["source"]} if files else {})
             for index, row in enumerate(rows, first)
@@ -76,13 +76,6 @@ _VERDICTS = {
     "undecided": "nothing was proven either way",
     "error": "unreadable, or δ is too large for the game",
 }
-CHAOTIC = ("mwu-chaotic", "omwu-chaotic")
-CERTIFIERS = {
-    "domination": "by matrix domination",
-    "lp": "by the linear program (LP) of Eqn. (8)",
-    "potential": "as potential games",
-    "ours": "only by this package's own methods",
-}
 
 
 @dataclass
@@ -98,6 +91,16 @@ class VerdictPresenter(Presenter):
     checked: "Sequence[tuple[Result, Confirmation]] | None" = None
 
     template = "verdicts.html"
+    CERTIFIERS: ClassVar = {
+        "domination": "by matrix domination",
+        "lp": "by the linear program (LP) of Eqn. (8)",
+        "potential": "as potential games",
+        "ours": "only by this package's own methods",
+    }
+    POTENTIAL_CAVEAT = (
+        "With three or more players, a potential shows only that OMWU does not contract volume, "
+        "to second order. Our own methods proved the rest."
+    )
 
     def cells(self, row: Row, index: int) -> dict[str, str | None]:
         return {
@@ -122,7 +125,7 @@ class VerdictPresenter(Presenter):
         if found:
             yield f"Certified chaotic: {counted(found['all'])}. One game can pass several tests."
             width = len(f"{summary.rows:,}")
-            yield from (f"  {found[key]:>{width},}  {how}" for key, how in CERTIFIERS.items())
+            yield from (f"  {found[key]:>{width},}  {how}" for key, how in self.CERTIFIERS.items())
             yield from [self.POTENTIAL_CAVEAT] * bool(found["potential of many"])
         if summary.count(fragile=True):
             yield f"* {self.fragile_note(summary)}"
@@ -130,17 +133,11 @@ class VerdictPresenter(Presenter):
             yield from self.confirmation_lines()
             for result, confirmation in self.checked:
                 if confirmation.status != "confirmed":
-                    name = label(result.game_name, result.source, result.position)
-                    yield f"  {name} ({result.verdict}): {confirmation.summary}"
-
-    POTENTIAL_CAVEAT = (
-        "With three or more players, a potential shows only that OMWU does not contract volume, "
-        "to second order. Our own methods proved the rest."
-    )
+                    yield f"  {self.label(result)} ({result.verdict}): {confirmation.summary}"
 
     def certified(self, summary: "Summary") -> dict[str, Counter[str]]:
         """For each chaotic verdict, `all` its games, and those of each key of CERTIFIERS."""
-        table: dict[str, Counter[str]] = {verdict: Counter() for verdict in CHAOTIC}
+        table: dict[str, Counter[str]] = {"mwu-chaotic": Counter(), "omwu-chaotic": Counter()}
         found = summary.tally("game_shape", "verdict", "domination", "lp", "potential")
         for (shape, verdict, domination, lp, potential), games in found.items():
             passed = {"all": True, "domination": domination, "lp": lp, "potential": potential}
@@ -149,6 +146,9 @@ class VerdictPresenter(Presenter):
             if verdict in table:
                 table[verdict].update({key: games for key, holds in passed.items() if holds})
         return {verdict: row for verdict, row in table.items() if row}
+
+    def label(self, result: "Result") -> str:
+        return printable(result.game_name or f"{result.source}#{result.position}")
 
     def fragile_note(self, summary: "Summary") -> str:
         games = counted(summary.count(fragile=True))
@@ -212,25 +212,22 @@ class ForecastPresenter(Presenter):
         if self.ran:
             cells |= self._measured(row)
         if self.sought_chaos:
-            bound = row["entropy_bound"]
-            cells["horseshoe"] = (
-                f"entropy ≥ {_rounded_down(bound, 2)}" if bound else row["chaos_reason"]
-            )
+            bound, reason = row["entropy_bound"], row["chaos_reason"]
+            proven = bound and f"proven: entropy ≥ {_rounded_down(bound, 2)}"
+            cells["chaos"] = proven or (reason and f"not proven: {reason}")
         return cells
 
     def _measured(self, row: Row) -> dict[str, str | None]:
         behaviour, limit, exponent = row["behaviour"], row["limit"], row["exponent"]
         period = f" ({row['period']})" * (behaviour == "periodic" and row["period"] is not None)
-        if limit is not None:
-            others = f", 1 of {row['limit_count']}" * (row["limit_count"] > 1)
-            limit = f"{share_text(row['limit_share'], 0)}{others}: {limit}"
         return {
             "behaviour": behaviour and behaviour + period,
             "share": behaviour and share_text(row[f"share_{behaviour}"], 0),
             # No run is long enough to measure an exponent to more places.
             "exponent": None if exponent is None else f"{round(exponent, 6) + 0.0:.3g}",
             **({"longest run": row["steps"] and f"{row['steps']:,}"} if self.swept else {}),
-            "commonest limit": limit,
+            "limits": limit and f"{row['limit_count']:,}",
+            "commonest limit": limit and f"{share_text(row['limit_share'], 0)} {limit}",
         }
 
     def meaning(self, word: str) -> str:
@@ -273,11 +270,6 @@ class ForecastPresenter(Presenter):
 
 
 LEARNING_OPTIONS = ("rule", "regularizer", "step", "memory_loss", "self_play")
-
-
-def label(name: str | None, source: str | None, position: int | None) -> str:
-    """A game's name, or failing that its place."""
-    return printable(name or f"{source or ''}#{position}")
 
 
 def share_text(share: float, digits: int = 1) -> str:

@@ -115,6 +115,9 @@ def test_a_file_that_appears_during_the_run_is_not_replaced(tmp_path):
     with pytest.raises(classify.OptionError, match="Choose another name"):
         certify_to(games(), path)
     assert path.rename(moved).read_text() == "mine"
+    for others in ([None, PENNIES], [PENNIES, None, PENNIES]):
+        with pytest.raises(classify.OptionError, match="other games"):
+            certify_to(iter(others), path)
     assert certify_to(games(), path)["mwu-chaotic"] == len(read_rows(path)) - 1 == 1
 
 

@@ -21,8 +21,7 @@ from batch_support import (
 )
 
 import classify
-from classify import certify_many, certify_to
-from classify.batch import checkpoints
+from classify import certify_many, certify_to, files
 from classify.batch.questions import VerdictQuestion
 from classify.readers.writing import write_generated
 
@@ -95,7 +94,7 @@ def test_certificates_sample_and_report_survive_a_break(capsys):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_break_between_the_two_outputs_is_resumed(suffix, monkeypatch):
-    games, path, move = list(GAMES)[:5], Path(f"out.{suffix}"), checkpoints.move_into_place
+    games, path, move = list(GAMES)[:5], Path(f"out.{suffix}"), files.move_into_place
 
     def only_certificates(draft, output):
         if output.name == path.name:
@@ -103,7 +102,7 @@ def test_a_break_between_the_two_outputs_is_resumed(suffix, monkeypatch):
         move(draft, output)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoints, "move_into_place", only_certificates)
+        patch.setattr(files, "move_into_place", only_certificates)
         certify_to(games, path, certificates="proofs.jsonl")
     certify_to(games, path, certificates="proofs.jsonl", resume=True)
     assert len(read_rows(path)) == len(Path("proofs.jsonl").read_text().splitlines()) == 5

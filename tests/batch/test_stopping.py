@@ -28,8 +28,7 @@ from batch_support import (
 )
 
 import classify
-from classify import certify_many, certify_to
-from classify.batch import checkpoints
+from classify import certify_many, certify_to, files
 from classify.batch.questions import ForecastQuestion, VerdictQuestion
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals, limits and fork")
@@ -108,7 +107,7 @@ def test_a_real_kill(capsys, large, name, output, jobs, status):
 
 
 def test_ctrl_c_just_after_the_first_checkpoint_keeps_it(monkeypatch):
-    atomic = checkpoints.atomic
+    atomic = files.atomic
 
     @contextmanager
     def interrupted(path):
@@ -119,7 +118,7 @@ def test_ctrl_c_just_after_the_first_checkpoint_keeps_it(monkeypatch):
 
     games = classify.generate("gaussian", (2, 3), 30)
     with monkeypatch.context() as patch, small_chunks(10), pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoints, "atomic", interrupted)
+        patch.setattr(files, "atomic", interrupted)
         certify_to(games, "out.csv", jobs=1)
     assert saved_games("out.csv") == 10
 

@@ -214,7 +214,7 @@ def test_horseshoes_are_proven_counted_and_written_in_sweeps_and_batches(run):
     assert f"wrote {len(proofs)} certificates" in done.err and all(map(classify.verify, proofs))
     assert "horseshoe" in json.loads(proofs[0])["format"]
     assert "horseshoe in 1 forecast" in done.out
-    assert Page("page.html").table("horseshoe")[0]["horseshoe"].startswith("entropy")
+    assert Page("page.html").table("chaos")[0]["chaos"].startswith("proven")
 
 
 def test_scores_and_unmet_reach_the_readers(run, capsys):
