@@ -25,7 +25,9 @@ LAYERS = [
     {"forecasting"},
     {"robustness"},
     {"batch"},
-    {"measure", "plots", "reports"},
+    {"reports"},
+    {"plots"},
+    {"measure"},
     {"cli", "__init__", "__main__"},
 ]
 HEAVY = {"numba", "pandas", "pyarrow", "scipy", "matplotlib", "cvxpy", "dask"}
