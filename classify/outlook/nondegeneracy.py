@@ -17,16 +17,7 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel, read_only
 from classify.games.numbers import ROUNDOFF, Exacts, Floats
-from classify.outlook.cases import (
-    Case,
-    Cases,
-    Flags,
-    Method,
-    Obstacle,
-    cores_by_shape,
-    parts,
-    written_weights,
-)
+from classify.outlook.cases import Case, Cases, Flags, Method, Obstacle, parts, written_weights
 from classify.outlook.outlooks import (
     DEGENERATE,
     NEVER_CONVERGES,
@@ -45,7 +36,7 @@ from classify.outlook.simplex import (
     read_point,
     start_at_origin,
 )
-from classify.outlook.traps import has_pure_equilibrium
+from classify.outlook.traps import has_pure_equilibrium, mixed_cores
 from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import Proof
 from classify.verdict.rounding import UNDERFLOW
@@ -128,9 +119,8 @@ def _played_and_replies(payoffs: Exacts, weights: Weights) -> tuple[tuple[int, .
 def _in_floats(cases: Cases) -> Any:
     # A trap would have ended the search before this method.
     reasons = np.full(len(cases), WEAK_EQUILIBRIUM)
-    mixed = np.flatnonzero(~has_pure_equilibrium(cases.payoffs))
-    for group, cores in cores_by_shape(cases.payoffs[mixed], cases.surviving[mixed]):
-        reasons[mixed[group]] = _walk_in_floats(cores, cases.whole[mixed[group]], cases.budget)
+    for games, cores in mixed_cores(cases):
+        reasons[games] = _walk_in_floats(cores, cases.whole[games], cases.budget)
     return reasons
 
 

@@ -26,6 +26,7 @@ from classify.outlook.cases import (
     Survivors,
     Work,
     allowance,
+    cores_by_shape,
     neighbours_of,
 )
 from classify.outlook.outlooks import (
@@ -65,6 +66,13 @@ def _pure_equilibria(lanes: Array, *, strict: bool = False, self_play: bool = Fa
 def has_pure_equilibrium(payoffs: Array, **options: bool) -> Any:
     """For each game of a stack."""
     return _pure_equilibria(_in_lanes(payoffs), **options).any(axis=tuple(range(payoffs.shape[1])))
+
+
+def mixed_cores(cases: Cases) -> Iterator[tuple[Array, Array]]:
+    """`cores_by_shape`, for the games that have no pure equilibrium."""
+    mixed = np.flatnonzero(~has_pure_equilibrium(cases.payoffs))
+    for group, cores in cores_by_shape(cases.payoffs[mixed], cases.surviving[mixed]):
+        yield mixed[group], cores
 
 
 def _are_weak_traps(lanes: Array, games: Array, profiles: Array) -> Any:

@@ -24,7 +24,6 @@ from classify.outlook.cases import (
     Obstacle,
     Work,
     allowance,
-    cores_by_shape,
     parts,
     written_weights,
 )
@@ -52,7 +51,7 @@ from classify.outlook.simplex import (
     start_at_origin,
     weighted_rows,
 )
-from classify.outlook.traps import has_pure_equilibrium
+from classify.outlook.traps import has_pure_equilibrium, mixed_cores
 from classify.verdict.decisions import Proof
 from classify.verdict.rounding import product_error
 
@@ -136,9 +135,8 @@ def _modular_inverse(square: Exacts) -> Proof:
 def _in_floats(cases: Cases) -> Any:
     # A regular equilibrium is the only one, so a pure equilibrium rules it out.
     reasons = np.full(len(cases), ABSENT)
-    mixed = np.flatnonzero(~has_pure_equilibrium(cases.payoffs))
-    for group, cores in cores_by_shape(cases.payoffs[mixed], cases.surviving[mixed]):
-        games, whole = mixed[group], cases.whole[mixed[group]]
+    for games, cores in mixed_cores(cases):
+        whole = cases.whole[games]
         sure, refuted, _ = zero_sum_in_floats(cores, whole)
         reasons[games] = np.where(refuted, NOT_ZERO_SUM, TOO_CLOSE)
         if sure.any():

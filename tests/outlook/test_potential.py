@@ -11,7 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from classify import Game, GraphicalGame, certify, find_potential, forecast, forecast_many, verify
+from classify import (
+    Game,
+    GraphicalGame,
+    certify,
+    find_potential,
+    forecast,
+    forecast_many,
+    sweep,
+    verify,
+)
 from classify.games.learning import Learning
 from classify.outlook.prover import prove_outlook
 
@@ -66,6 +75,8 @@ def test_the_congestion_game_converges_up_to_step_8(self_play):
     beyond = "step" if self_play else "trap"
     assert [each.reason for each in found] == ["potential", "potential", beyond, beyond]
     assert all(verify(each.certificate, CONGESTION) for each in found[:2])
+    table = sweep(CONGESTION, step=steps, self_play=self_play, starts=0)
+    assert table["reason"].tolist() == [each.reason for each in found]
     table = forecast_many(CONGESTION.payoffs[None], step=8.1, self_play=self_play, starts=0)
     assert table["reason"].tolist() == [beyond]
 
