@@ -75,7 +75,7 @@ def test_the_congestion_game_converges_up_to_step_8(self_play):
     beyond = "step" if self_play else "trap"
     assert [each.reason for each in found] == ["potential", "potential", beyond, beyond]
     assert all(verify(each.certificate, CONGESTION) for each in found[:2])
-    table = sweep(CONGESTION, step=steps, self_play=self_play, starts=0)
+    table = sweep(CONGESTION, {"step": steps}, self_play=self_play, starts=0)
     assert table["reason"].tolist() == [each.reason for each in found]
     table = forecast_many(CONGESTION.payoffs[None], step=8.1, self_play=self_play, starts=0)
     assert table["reason"].tolist() == [beyond]
