@@ -40,7 +40,7 @@ def strategic_part(tensor: Array, player: int, players: int = 0) -> Array:
     `players` if the tensor has leading axes.
     """
     players = players or tensor.ndim
-    gains = tensor - tensor.take([0], axis=player - players)
+    gains = tensor - np.split(tensor, [1], player - players)[0]
     own = (slice(None) if axis == player else slice(1) for axis in range(players))
     result: Array = gains - gains[(..., *own)]
     return result
@@ -101,12 +101,12 @@ def potential_gaps(payoffs: Array, players: int) -> tuple[Array, Array]:
     the path that changes one player's strategy at a time.
     """
     tensors = np.moveaxis(payoffs, -players - 1, 0)
-    gains = [each - each.take([0], axis=axis) for axis, each in enumerate(tensors, -players)]
+    gains = [each - np.split(each, [1], axis)[0] for axis, each in enumerate(tensors, -players)]
     potential = np.zeros_like(tensors[0])
     for player, gain in enumerate(gains):
         potential = potential + gain[(..., *[slice(1)] * (players - 1 - player))]
     misses = [
-        abs(potential - potential.take([0], axis=axis) - gain)
+        abs(potential - np.split(potential, [1], axis)[0] - gain)
         for axis, gain in enumerate(gains, -players)
     ]
     return potential, np.max(misses, axis=(0, *range(-players, 0)))

@@ -38,7 +38,7 @@ _OPERATIONS_A_PART = 2**24
 
 @dataclass(frozen=True)
 class Case:
-    """One game, with the strategies that elimination left and each player's step size."""
+    """One game and how it is played, with the strategies that elimination left."""
 
     game: AnyGame
     learning: Learning
@@ -90,8 +90,7 @@ class Method(NamedTuple):
 
     `in_floats` gives each game of a stack the method's `reason`, an obstacle or TOO_CLOSE.
     `prove` gives one game's part of a certificate, in exact arithmetic, or raises Obstacle.
-    `claim` ends a sentence about the rule. In it, {steps} stands for the step sizes at which the
-    proof holds, and {profile} for the first equilibrium that it finds.
+    `claim` ends a sentence about the rule, and `OutlookResult.claim` fills in its blanks.
     """
 
     reason: int
@@ -113,21 +112,9 @@ class Method(NamedTuple):
     # The equilibria in a proof, each as whole weights on every player's surviving strategies.
     equilibria: Callable[[Case, Proof], Sequence[Any]] | None = None
 
-    def covers(self, learning: Learning, players: int) -> bool:
-        return (
-            learning.rule in (self.forgetful_rules if learning.memory_loss else self.rules)
-            and (self.self_play or not learning.self_play)
-            and (self.any_regularizer or learning.regularizer.power == 1)
-            and (self.any_players or players == 2)
-        )
-
 
 class Obstacle(Exception):
-    """A proof cannot go on. `reason` is a place in REASONS, or ABSENT."""
-
-    def __init__(self, reason: int) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    """A proof cannot go on. Its argument is a place in REASONS, or ABSENT."""
 
 
 def allowance(budget: float) -> int:

@@ -17,7 +17,6 @@ from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import Proof
 from classify.verdict.rounding import GREATEST_SIZE, LEAST_SIZE, SAFE, UNDERFLOW, largest_entry
 
-_MOST_EXACT_WORK = 100**3
 # Second differences of integers this long fit in 64 bits.
 _MACHINE_BITS = 60
 
@@ -46,15 +45,10 @@ def widths_in_floats(tables: Floats) -> tuple[Floats, Floats]:
 
 
 def exact_width(tables: Exacts, work: Work) -> int:
-    """max|ΔM| over the matrices on the last two axes.
-
-    For a large table of long integers it is a bound from above, with 17 correct digits.
-    """
-    tables = np.moveaxis(anchored(tables, -2, -1), (-2, -1), (0, 1))[..., None]
-    work.spend(operations := tables.size * min(tables.shape[:2]))
+    """max|ΔM| over the matrices on the last two axes, rounded up past 17 digits."""
+    tables = np.moveaxis(anchored(tables, -2, -1), (-2, -1), (0, 1))
+    work.spend(tables.size * min(tables.shape[:2]))
     shift = max(0, largest_entry(tables).bit_length() - _MACHINE_BITS)
-    if shift and operations <= _MOST_EXACT_WORK:
-        return int(_widest_rectangle(tables).max())
     widest = int(_widest_rectangle((tables >> shift).astype(np.int64)).max())
     return (widest + 2) << shift if shift else widest
 

@@ -1,8 +1,5 @@
 """Iterated elimination of strictly dominated strategies. If one profile is left, play goes there.
 
-Let a mixture σ earn more than strategy j against every remaining profile. Under a rule that adds
-payoffs up, without memory loss, ⟨σ, p⟩ − pⱼ then grows without bound, so j dies out.
-
 In floats, a strategy goes only when a mixture certainly beats it, and stays only when it is
 certainly a best reply to some belief about the others. One of the two is always true. A `table`
 holds one player's payoffs, with a row for each strategy and a column for each remaining profile.
@@ -11,7 +8,7 @@ In a graphical game the player has a table for each edge, and gets one column of
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +40,8 @@ from classify.outlook.simplex import (
     start_at_origin,
     weighted_rows,
 )
+from classify.outlook.traps import strict_equilibria
+from classify.verdict.cascade import plain_form
 from classify.verdict.decisions import Proof
 from classify.verdict.rounding import UNDERFLOW
 
@@ -65,10 +64,6 @@ def _in_floats(cases: Cases) -> Any:
     return np.where(cases.surviving.sum(axis=1) == cases.payoffs.shape[1], ELIMINATION, ABSENT)
 
 
-def _equilibria(case: Case, _: Proof) -> list[Any]:
-    return [[[1]] * case.game.players]
-
-
 BY_ELIMINATION = Method(
     ELIMINATION,
     CONVERGES,
@@ -81,24 +76,18 @@ BY_ELIMINATION = Method(
     any_players=True,
     any_regularizer=True,
     on_core=True,
-    equilibria=_equilibria,
+    equilibria=strict_equilibria,
 )
 
 
-class Elimination(NamedTuple):
-    """The strategies that are left, whether no more can go, and the removals in order."""
-
-    survivors: Survivors
-    complete: bool
-    removals: list[Proof]
-
-
-def eliminate_exactly(game: AnyGame, budget: float, kept: Survivors | None = None) -> Elimination:
-    """Remove dominated strategies until none is left, or the budget ends.
+def eliminate_exactly(
+    game: AnyGame, budget: float, kept: Survivors | None = None
+) -> tuple[Survivors, bool, list[Proof]]:
+    """The strategies that are left, whether the budget sufficed, and the removals in order.
 
     The strategies in `kept` are known to survive, so they are not examined.
     """
-    alive = [list(range(count)) for count in game.shape]
+    game, alive = plain_form(game), [list(range(count)) for count in game.shape]
     neighbours = neighbours_of(game) if isinstance(game, GraphicalGame) else []
     queue, waiting = deque(range(game.players)), set(range(game.players))
     work, removals, complete = Work(budget), list[Proof](), True
@@ -107,10 +96,15 @@ def eliminate_exactly(game: AnyGame, budget: float, kept: Survivors | None = Non
             player = queue.popleft()
             waiting.remove(player)
             before, tables = len(removals), _tables(game, neighbours, alive, player)
-            safe = {*_plain_best_replies(tables), *(kept[player] if kept else ())}
+            # A best reply to any of these pure profiles is not dominated.
+            earned = tables[0] + sum(table[:, :1] for table in tables[1:])
+            safe = {*np.nonzero(earned == earned.max(axis=0))[0], *(kept[player] if kept else ())}
             for strategy in [each for each in alive[player] if each not in safe]:
                 if (weights := _dominator(tables, alive[player], strategy, work)) is not None:
-                    removals.append(_removal(player, strategy, weights))
+                    # Most weights are 0, and text is far quicker to write than a Fraction.
+                    by, played = np.full(len(weights), "0", object), np.flatnonzero(weights)
+                    by[played] = written_weights(weights[played])
+                    removals.append({"player": player, "strategy": strategy, "by": by.tolist()})
                     alive[player].remove(strategy)
             if len(removals) > before:
                 work.spend_exactly(sum(table.size for table in tables))
@@ -119,14 +113,7 @@ def eliminate_exactly(game: AnyGame, budget: float, kept: Survivors | None = Non
                 waiting.update(each for each in affected if each != player)
     except Obstacle:
         complete = False
-    return Elimination(tuple(map(tuple, alive)), complete, removals)
-
-
-def _removal(player: int, strategy: int, weights: Exacts) -> Proof:
-    # Most weights are 0, and text is far quicker to write than a Fraction.
-    by, played = np.full(len(weights), "0", object), np.flatnonzero(weights)
-    by[played] = written_weights(weights[played])
-    return {"player": player, "strategy": strategy, "by": by.tolist()}
+    return tuple(map(tuple, alive)), complete, removals
 
 
 def _tables(
@@ -139,12 +126,6 @@ def _tables(
     chosen = [*alive[:player], range(game.shape[player]), *alive[player + 1 :]]
     tensor = game.integer_payoffs()[0][player][np.ix_(*chosen)]
     return [np.moveaxis(tensor, player, 0).reshape(game.shape[player], -1)]
-
-
-def _plain_best_replies(tables: list[Exacts]) -> list[int]:
-    """The best replies to each column of the first table, beside the first column of the rest."""
-    earned = tables[0] + sum(table[:, :1] for table in tables[1:])
-    return np.flatnonzero((earned == earned.max(axis=0)).any(axis=1)).tolist()
 
 
 def _dominator(tables: list[Exacts], alive: list[int], strategy: int, work: Work) -> Exacts | None:
@@ -282,8 +263,13 @@ def _mark_pure_best_replies(table: Floats, marked: Flags) -> None:
 
 
 @helper
-def _fill_with_gains(table: Floats, strategy: int, tableau: Floats) -> float:
-    """Make P from the other rows' gains over the strategy. Returns the unit that they are in."""
+def _judge(table: Floats, strategy: int, whole: bool, left: int, space: Any) -> tuple[int, int]:
+    """1 if the strategy is dominated, 0 if it is not, −1 if unsure; and the operations spent."""
+    tableau, basic, free, belief = space
+    dominated, spent = _dominated_by_chain(table, strategy, belief)
+    if dominated:
+        return 1, spent
+    # P holds the other rows' gains over the strategy.
     n, m = table.shape
     unit = 0.0
     for row in range(n):
@@ -293,17 +279,6 @@ def _fill_with_gains(table: Floats, strategy: int, tableau: Floats) -> float:
         for column in range(m):
             gain = (table[row, column] - table[strategy, column]) / unit
             tableau[row, column] = 0.0 if row == strategy else gain + _SHIFT
-    return unit
-
-
-@helper
-def _judge(table: Floats, strategy: int, whole: bool, left: int, space: Any) -> tuple[int, int]:
-    """1 if the strategy is dominated, 0 if it is not, −1 if unsure; and the operations spent."""
-    tableau, basic, free, belief = space
-    dominated, spent = _dominated_by_chain(table, strategy, belief)
-    if dominated:
-        return 1, spent
-    unit = _fill_with_gains(table, strategy, tableau)
     start_at_origin(tableau, tableau, basic, free)
     # Once Σy passes 1/_SHIFT, y is a belief against which no other row gains.
     enough = (1 + 1e-6) / _SHIFT

@@ -17,15 +17,9 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel, read_only
 from classify.games.numbers import ROUNDOFF, Exacts, Floats
+from classify.outlook import outlooks as words
 from classify.outlook.cases import Case, Cases, Flags, Method, Obstacle, parts, written_weights
-from classify.outlook.outlooks import (
-    DEGENERATE,
-    NEVER_CONVERGES,
-    NONDEGENERATE,
-    OUT_OF_BUDGET,
-    TOO_CLOSE,
-    WEAK_EQUILIBRIUM,
-)
+from classify.outlook.outlooks import DEGENERATE, NONDEGENERATE, OUT_OF_BUDGET, TOO_CLOSE
 from classify.outlook.simplex import (
     EXACT_LIMIT,
     Indices,
@@ -40,8 +34,6 @@ from classify.outlook.traps import has_pure_equilibrium, mixed_cores
 from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import Proof
 from classify.verdict.rounding import UNDERFLOW
-
-Weights = list[Fraction]
 
 NO_LIMIT = "does not converge, {steps}, except from a negligible set of starts (measure 0)"
 # A vertex costs one unit of budget, or more if its tableau has more entries than this.
@@ -61,13 +53,13 @@ def most_vertices(rows: int, columns: int, budget: float) -> int:
 def _prove(case: Case) -> Proof:
     first, second = case.core_matrices()
     if has_pure_equilibrium(np.stack([first, second])[None])[0]:
-        raise Obstacle(WEAK_EQUILIBRIUM)
+        raise Obstacle(words.WEAK_EQUILIBRIUM)
     most = most_vertices(len(first), len(first.T), case.budget)
     columns = _vertices(first, most)
     return {"row_vertices": _vertices(second.T, most), "column_vertices": columns}
 
 
-def _vertices(payoffs: Exacts, most: int) -> list[Weights]:
+def _vertices(payoffs: Exacts, most: int) -> list[list[Fraction]]:
     """The mixtures of the columns at which as many rows are best replies as columns are played.
 
     The walk is depth first and pivots back along its path, so it holds a single tableau.
@@ -96,13 +88,13 @@ def _vertices(payoffs: Exacts, most: int) -> list[Weights]:
         stop_if_abandoned()
         seen.add(neighbour)
         tableau.pivot(row, column)
-        vertices.append(written_weights(tableau.point()))
+        vertices.append(written_weights(tableau.solution()[1]))
         path.append((row, column))
         column = 0
     return vertices
 
 
-def _equilibria(case: Case, proof: Proof) -> list[tuple[Weights, Weights]]:
+def _equilibria(case: Case, proof: Proof) -> list[Any]:
     """All of the core's equilibria: the pairs of vertices that are best replies to each other."""
     first, second = case.core_matrices()
     columns = {_played_and_replies(first, y): y for y in proof["column_vertices"]}
@@ -110,7 +102,7 @@ def _equilibria(case: Case, proof: Proof) -> list[tuple[Weights, Weights]]:
     return [(x, columns[partner]) for x, partner in partners if partner in columns]
 
 
-def _played_and_replies(payoffs: Exacts, weights: Weights) -> tuple[tuple[int, ...], ...]:
+def _played_and_replies(payoffs: Exacts, weights: list[Fraction]) -> tuple[tuple[int, ...], ...]:
     played = [k for k, weight in enumerate(weights) if weight]
     earned = payoffs[:, played] @ np.array([int(weights[k]) for k in played], object)
     return tuple(played), tuple(np.flatnonzero(earned == earned.max()).tolist())
@@ -118,7 +110,7 @@ def _played_and_replies(payoffs: Exacts, weights: Weights) -> tuple[tuple[int, .
 
 def _in_floats(cases: Cases) -> Any:
     # A trap would have ended the search before this method.
-    reasons = np.full(len(cases), WEAK_EQUILIBRIUM)
+    reasons = np.full(len(cases), words.WEAK_EQUILIBRIUM)
     for games, cores in mixed_cores(cases):
         reasons[games] = _walk_in_floats(cores, cases.whole[games], cases.budget)
     return reasons
@@ -126,7 +118,7 @@ def _in_floats(cases: Cases) -> Any:
 
 BY_NONDEGENERACY = Method(
     NONDEGENERATE,
-    NEVER_CONVERGES,
+    words.NEVER_CONVERGES,
     NO_LIMIT,
     "Only an equilibrium could be a limit. The game has no pure one, and no ties among the best "
     "replies that matter, so every equilibrium is unstable.",
@@ -241,25 +233,6 @@ def make_positive(payoffs: Floats, matrix: Floats) -> tuple[float, float]:
 
 
 @helper
-def _move_to(basis: Flags, matrix: Floats, tableau: Floats, basic: Indices, free: Indices) -> float:
-    """Pivot from the origin to a vertex. Returns the determinant of its tight rows and columns."""
-    n, m = matrix.shape
-    start_at_origin(matrix, tableau, basic, free)
-    determinant = 1.0
-    for column in range(m):
-        if basis[column]:
-            best = -1
-            for row in range(n):
-                must_leave = not basis[basic[row]]
-                if must_leave and (
-                    best < 0 or abs(tableau[row, column]) > abs(tableau[best, column])
-                ):
-                    best = row
-            determinant *= pivot(tableau, basic, free, best, column)
-    return determinant
-
-
-@helper
 def _inverse_norm(
     matrix: Floats, noise: float, tableau: Floats, basic: Indices, free: Indices
 ) -> float:
@@ -315,9 +288,21 @@ def _is_simple_vertex(
 
 @helper
 def visit(basis: Flags, noise: float, space: Any) -> tuple[bool, float]:
-    """Solve for the point afresh. Returns whether it is a simple vertex, and its determinant."""
+    """Pivot afresh from the origin. Returns whether it is a simple vertex, and its determinant."""
     matrix, tableau, basic, free, point = space
-    determinant = _move_to(basis, matrix, tableau, basic, free)
+    n, m = matrix.shape
+    start_at_origin(matrix, tableau, basic, free)
+    determinant = 1.0
+    for column in range(m):
+        if basis[column]:
+            best = -1
+            for row in range(n):
+                must_leave = not basis[basic[row]]
+                if must_leave and (
+                    best < 0 or abs(tableau[row, column]) > abs(tableau[best, column])
+                ):
+                    best = row
+            determinant *= pivot(tableau, basic, free, best, column)
     read_point(tableau, basic, point)
     norm = _inverse_norm(matrix, noise, tableau, basic, free)
     return _is_simple_vertex(basis, matrix, point, norm, noise), determinant

@@ -1,11 +1,8 @@
 """Play converges in a weighted potential game, at any step that is not too large.
 
-Let D_ik be player i's largest second difference against player k, and λ the spectral radius of the
-matrix εᵢD_ik. While λ is below the rule's bound b, a step raises the potential by a multiple of
-its own squared length, and Łojasiewicz's inequality then gives the run a finite length. Under OMWU
-and with memory loss the potential needs one more term: docs/outlooks.md has both.
-
-A vector v > 0 with Σ_k εᵢD_ik·v_k < b·vᵢ for every i proves λ < b. Its entries are the `scales`.
+Let D_ik be player i's largest second difference against player k. The spectral radius λ of the
+matrix M = εᵢD_ik must be below the rule's bound b, and any `scales` v > 0 with Mv < bv prove that
+it is. docs/outlooks.md gives the argument.
 """
 
 from collections.abc import Callable
@@ -18,6 +15,7 @@ import numpy as np
 from classify.games.decomposition import interactions, potential_weights
 from classify.games.game import Game
 from classify.games.numbers import Floats
+from classify.outlook import outlooks as words
 from classify.outlook.cases import (
     Case,
     Cases,
@@ -29,14 +27,7 @@ from classify.outlook.cases import (
     written_weights,
 )
 from classify.outlook.contraction import compare_with_limit, exact_width, widths_in_floats
-from classify.outlook.outlooks import (
-    ABSENT,
-    CONVERGES,
-    LARGE_STEP,
-    OUT_OF_BUDGET,
-    POTENTIAL,
-    TOO_CLOSE,
-)
+from classify.outlook.outlooks import LARGE_STEP, POTENTIAL, TOO_CLOSE
 from classify.outlook.traps import strict_equilibria
 from classify.outlook.zero_sum import zero_sum_in_floats
 from classify.stopping import stop_if_abandoned
@@ -62,7 +53,7 @@ def _bound(rule: str, memory_loss: Any) -> Any:
 def _couplings(case: Case) -> tuple[list[Fraction], Sparse]:
     """The players' weights, and D."""
     if (weights := potential_weights(case.game)) is None:
-        raise Obstacle(ABSENT)
+        raise Obstacle(words.ABSENT)
     work, couplings = Work(case.budget), Sparse()
     if case.learning.rule not in _ANY_STEP_RULES:
         for i, k, table, _, denominator in interactions(case.game):
@@ -163,7 +154,7 @@ def _in_floats(cases: Cases) -> Any:
     others = [slice(1)] * (cases.payoffs.shape[1] - 2)
     corner = cases.payoffs[(slice(None), slice(2), slice(2), slice(3), *others)]
     refuted = _potential_in_floats(corner.reshape(corner.shape[:4]), cases.whole)[1]
-    reasons, left = np.full(len(cases), ABSENT), np.flatnonzero(~refuted)
+    reasons, left = np.full(len(cases), words.ABSENT), np.flatnonzero(~refuted)
     if len(cases := cases.only(left)):
         sure, refuted = _potential_in_floats(cases.payoffs, cases.whole)
         reasons[left[~refuted]] = TOO_CLOSE
@@ -180,7 +171,7 @@ def _compare_steps(cases: Cases) -> Any:
     pairs = list(combinations(range(players), 2))
     work = cases.payoffs[0, 0].size * sum(min(shape[i], shape[k]) for i, k in pairs)
     if work > allowance(cases.budget):
-        return OUT_OF_BUDGET
+        return words.OUT_OF_BUDGET
     bound, steps = _bound(cases.learning.rule, cases.memory_loss), cases.step_sizes.T
     if players == 2:
         return compare_with_limit(cases, *widths_in_floats(cases.payoffs), bound**2, POTENTIAL)
@@ -198,13 +189,9 @@ def _compare_steps(cases: Cases) -> Any:
     return np.select(answers, [TOO_CLOSE, POTENTIAL, LARGE_STEP], TOO_CLOSE)
 
 
-def _equilibria(case: Case, _: Proof) -> list[Any]:
-    return [] if case.memory_loss else strict_equilibria(case)
-
-
 BY_POTENTIAL = Method(
     POTENTIAL,
-    CONVERGES,
+    words.CONVERGES,
     "converges from every start, {steps}, to {equilibrium}. Where there are several, which one it "
     "reaches can depend on the start",
     "The game is a weighted potential game: one function, the potential, measures every player's "
@@ -216,7 +203,7 @@ BY_POTENTIAL = Method(
     ("mwu", *_ANY_STEP_RULES),
     any_players=True,
     step_limit=_step_limit,
-    equilibria=_equilibria,
+    equilibria=strict_equilibria,
 )
 
 
@@ -228,7 +215,7 @@ def volume_remark(case: Case) -> str | None:
     # In normal form with more than two players, C ≤ 0 can touch 0.
     where = " and the volume rate is not 0" if isinstance(game, Game) and game.players > 2 else ""
     return (
-        "This is a weighted potential game. So, as the paper shows for potential games, optimistic "
-        f"MWU expands volume while play is in the region{where}. And yet, at a small enough step "
-        "size, every run of MWU or of optimistic MWU converges."
+        "This is a weighted potential game. As the paper shows, at small steps OMWU expands volume "
+        f"while every strategy keeps some probability{where}. And yet, at a small enough step "
+        "size, every run of MWU or OMWU converges."
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, game_record, to_text
-from classify.certificates.checker.outlook_proofs import FIRST_KINDS, OUTLOOK_FORMATS
+from classify.certificates.checker.outlook_proofs import LATER_KINDS, OUTLOOK_FORMATS
 from classify.compiled.kernel import read_only
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, GraphicalGame
@@ -38,38 +38,23 @@ _STABLE_GROUNDS = (
 _NEARBY_GAMES = (
     "The game has no pure equilibrium. So in almost every game with nearly the same payoffs, MWU "
     "does not converge, except from a negligible set of starts. That is no proof for this game "
-    "itself, but it matters if the payoffs are measurements."
+    "itself, but it matters if every payoff is a separate measurement."
 )
 
 
 @dataclass(frozen=True)
-class OutlookResult:
+class OutlookResult(Case):
     """What is proven of where learning ends in one game.
 
-    `core_is_complete` is False only if the budget ran out first, so that `core` may still hold
-    dominated strategies. The costly properties are computed at first use.
+    `core_is_complete` is False only if the budget ran out, so that `core` may still hold dominated
+    strategies. `_methods` are those that cover this game and this way of learning.
     """
 
-    game: AnyGame
     outlook: Outlook
     reason: str
     core_is_complete: bool
-    _case: Case = field(repr=False)
-    # The methods that cover this game and this way of learning.
     _methods: Sequence[Method] = field(repr=False, compare=False)
     _stable_point: Proof | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def learning(self) -> Learning:
-        return self._case.learning
-
-    @property
-    def step_sizes(self) -> tuple[Fraction, ...]:
-        return self._case.step_sizes
-
-    @property
-    def survivors(self) -> Survivors:
-        return self._case.survivors
 
     def with_stable_point(self, proof: Proof) -> "OutlookResult":
         """An unproven outlook, once a point that attracts has been proven at these step sizes."""
@@ -82,8 +67,7 @@ class OutlookResult:
 
     @cached_property
     def core_verdict(self) -> Verdict:
-        """The verdict of `certify` on the core, at the core's default δ."""
-        settings = Settings(regularizer=self.learning.regularizer, budget=int(self._case.budget))
+        settings = Settings(regularizer=self.learning.regularizer, budget=int(self.budget))
         return VERDICTS[decide(self.core, settings).verdict]
 
     @property
@@ -91,7 +75,7 @@ class OutlookResult:
         """Why the strategies outside the core may live on. Empty if all of them die out."""
         if tuple(map(len, self.survivors)) == self.game.shape:
             return ""
-        if self.learning.memory_loss:
+        if self.memory_loss:
             return "With memory loss, dominated strategies need not die out."
         if self.learning.rule not in ADDITIVE_RULES:
             return "Under linear MWU, a strategy that only a mixture dominates need not die out."
@@ -112,7 +96,7 @@ class OutlookResult:
         """The exact equilibria that the proof finds, over all of the game's strategies."""
         if self._method is None or self._method.equilibria is None:
             return ()
-        found = self._method.equilibria(self._case, self._proof)
+        found = self._method.equilibria(self, self._proof)
         return tuple(tuple(map(_mixture, self.game.shape, self.survivors, each)) for each in found)
 
     @cached_property
@@ -122,7 +106,7 @@ class OutlookResult:
         Where the outlook is `converges` this is the limit of its own proof, and None means that
         any step will do. Elsewhere None means that no step is known to.
         """
-        methods, case, limits = self._methods, self._case, list[Fraction | None]()
+        methods, case, limits = self._methods, self, list[Fraction | None]()
         if self._method and self.outlook == Outlook.CONVERGES:
             methods, case = [self._method], replace(case, budget=math.inf)
         for method in methods:
@@ -157,7 +141,7 @@ class OutlookResult:
             return _STABLE_CLAIM if self._stable_point else ""
         steps = self.small_steps if self.outlook == Outlook.CONVERGES else "at any step size"
         limit = "a Nash equilibrium"
-        if self.learning.memory_loss:
+        if self.memory_loss:
             limit = "a logit equilibrium, in which each player plays a softened best reply"
         return self._method.claim.format(steps=steps, equilibrium=limit, profile="{profile}")
 
@@ -176,32 +160,31 @@ class OutlookResult:
         if self.learning not in (Learning("mwu"), Learning("omwu")):
             return ()
         open_question = self.outlook == Outlook.UNPROVEN and self.learning.rule == "mwu"
-        if open_question and lacks_pure_equilibrium(self._case):
+        if open_question and lacks_pure_equilibrium(self):
             return (_NEARBY_GAMES,)
-        return tuple(filter(None, [volume_remark(self._case)]))
+        return tuple(filter(None, [volume_remark(self)]))
 
     @cached_property
     def certificate(self) -> Certificate | None:
-        """The proof, which `classify.verify` checks. An unproven outlook has none."""
         if self.outlook == Outlook.UNPROVEN:
             return None
-        method, case, learning, proofs = self._method, self._case, self.learning, []
+        method, learning, proofs = self._method, self.learning, []
         if method and method.on_core:
-            removals = eliminate_exactly(case.game, math.inf, self.survivors).removals
+            removals = eliminate_exactly(self.game, math.inf, self.survivors)[2]
             proofs.append({"kind": "elimination", "removals": removals})
         if self.reason != "elimination":
             proofs.append({"kind": self.reason, **self._proof})
-        steps = [number_text(step) for step in case.step_sizes]
+        steps = [number_text(step) for step in self.step_sizes]
         any_step = method and not (method.step_limit and learning.rule in ("mwu", "omwu"))
         # The first version is written wherever it suffices, so that older checkers can read it.
-        extended = learning.self_play or self.reason not in FIRST_KINDS
+        extended = learning.self_play or self.reason in LATER_KINDS
         record = {
             "format": OUTLOOK_FORMATS[extended],
             "game": game_record(self.game),
             "rule": learning.rule,
             "regularizer": learning.regularizer.name,
             "step": None if any_step else steps[0] if len(set(steps)) == 1 else steps,
-            "memory_loss": number_text(case.memory_loss),
+            "memory_loss": number_text(self.memory_loss),
             **({"self_play": learning.self_play} if extended else {}),
             "outlook": self.outlook.value,
             "proofs": proofs,
@@ -217,7 +200,7 @@ class OutlookResult:
         if self._method is None:
             return self._stable_point or {}
         # What has been proven is sure to be found again, so the search needs no budget.
-        return self._method.prove(replace(self._case, budget=math.inf))
+        return self._method.prove(replace(self, budget=math.inf))
 
 
 def _mixture(count: int, strategies: Sequence[int], weights: Sequence[Any]) -> tuple[Fraction, ...]:

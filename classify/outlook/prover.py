@@ -34,11 +34,10 @@ from classify.outlook.elimination import (
     eliminate_in_floats,
 )
 from classify.outlook.nondegeneracy import BY_NONDEGENERACY
-from classify.outlook.omwu_bound import BY_OMWU_BOUND
 from classify.outlook.potential import BY_POTENTIAL
 from classify.outlook.proven_outlook import OutlookResult
 from classify.outlook.traps import BY_TRAP, BY_WEAK_TRAP
-from classify.outlook.zero_sum import BY_REGULAR_EQUILIBRIUM
+from classify.outlook.zero_sum import BY_OMWU_BOUND, BY_REGULAR_EQUILIBRIUM
 from classify.readers.adapters import as_game
 from classify.stopping import stop_if_abandoned
 from classify.verdict.cascade import decide_stack, plain_form
@@ -91,18 +90,21 @@ class Outlooks:
         self._cases = Cases(learning, budget, scaled, whole, self.surviving, steps, memory_loss)
         self.outlook = np.full(count, words.UNPROVEN, np.int8)
         self.reason = np.full(count, words.SELF_PLAY, np.int8)
-        self._covered = self._are_symmetric() if learning.self_play else np.True_
+        self._covered = np.full(count, not learning.self_play or self._are_symmetric())
         for chosen in (memory_loss > 0, memory_loss == 0):
             if len(rows := np.flatnonzero(chosen & self._covered)):
                 self._try_proofs(rows)
 
     def result(self, row: int, game: AnyGame | None = None) -> OutlookResult:
         """One row in full. For a stack, `game` may give the row's game with its name and labels."""
-        game, case = game or self._shared or self._game(row), self._case(row)
-        outlook, reason = words.OUTLOOKS[self.outlook[row]], words.REASONS[self.reason[row]]
-        covered = np.broadcast_to(self._covered, self.reason.shape)[row]
-        methods = _covering(case.learning, game.players) if covered else []
-        return OutlookResult(game, outlook, reason, bool(self.core_is_complete[row]), case, methods)
+        case = self._case(row, game)
+        return OutlookResult(
+            **vars(case),
+            outlook=words.OUTLOOKS[self.outlook[row]],
+            reason=words.REASONS[self.reason[row]],
+            core_is_complete=bool(self.core_is_complete[row]),
+            _methods=_covering(case.learning, len(self._shape)) if self._covered[row] else [],
+        )
 
     @cached_property
     def core_verdict(self) -> Codes:
@@ -126,12 +128,12 @@ class Outlooks:
         return np.array([shape_text(each) for each in counts.T[firsts].tolist()], object)[places]
 
     def _game(self, row: int) -> AnyGame:
-        return Game(*self._payoffs[row]) if self._shared is None else plain_form(self._shared)
+        return self._shared or Game(*self._payoffs[row])
 
-    def _case(self, row: int) -> Case:
+    def _case(self, row: int, game: AnyGame | None = None) -> Case:
         cases, kept = self._cases, by_player(self.surviving[row], self._shape)
         return Case(
-            self._game(row),
+            game or self._game(row),
             replace(cases.learning, memory_loss=float(cases.memory_loss[row])),
             tuple(tuple(np.flatnonzero(own).tolist()) for own in kept),
             tuple(map(shortest_decimal, self._steps[row])),
@@ -159,18 +161,13 @@ class Outlooks:
 
     def _are_symmetric(self) -> Any:
         """Self-play is a run of two players who start alike only if B = Aᵀ exactly."""
-        if len(self._shape) != 2 or self._shape[0] != self._shape[1]:
-            return np.False_
         if self._shared is None:
             return (self._payoffs[:, 0] == self._payoffs[:, 1].swapaxes(1, 2)).all(axis=(1, 2))
         first, second, _ = self._case(0).matrices()
         return (first == second.T).all()
 
     def _try_proofs(self, waiting: Array) -> None:
-        """Give these rows the first proof that holds, or else what stood in the way.
-
-        Either all of them have memory loss, or none.
-        """
+        """The first proof that holds, or the obstacle. All rows have memory loss, or none."""
         learning = replace(self._cases.learning, memory_loss=self._cases.memory_loss[waiting[0]])
         methods = _covering(learning, len(self._shape))
         self.reason[waiting] = _limit_of_proofs(learning, len(self._shape))
@@ -179,7 +176,12 @@ class Outlooks:
             if by_floats.any():
                 found[by_floats] = method.in_floats(self._cases.only(waiting[by_floats]))
             for place in np.flatnonzero(found == words.TOO_CLOSE):
-                found[place] = _try_exactly(method, self._case(waiting[place]))
+                stop_if_abandoned()
+                try:
+                    method.prove(self._case(waiting[place]))
+                    found[place] = method.reason
+                except Obstacle as obstacle:
+                    (found[place],) = obstacle.args
             if learning.self_play:
                 found[found == words.NOT_ZERO_SUM] = words.ABSENT
             self.reason[waiting] = np.minimum(self.reason[waiting], found)
@@ -201,16 +203,14 @@ def _float_form(source: Floats | AnyGame) -> tuple[Floats, Flags]:
 
 
 def _covering(learning: Learning, players: int) -> list[Method]:
-    return [method for method in PROOFS if method.covers(learning, players)]
-
-
-def _try_exactly(method: Method, case: Case) -> int:
-    stop_if_abandoned()
-    try:
-        method.prove(case)
-    except Obstacle as obstacle:
-        return obstacle.reason
-    return method.reason
+    return [
+        method
+        for method in PROOFS
+        if learning.rule in (method.forgetful_rules if learning.memory_loss else method.rules)
+        and (method.self_play or not learning.self_play)
+        and (method.any_regularizer or learning.regularizer.power == 1)
+        and (method.any_players or players == 2)
+    ]
 
 
 def _limit_of_proofs(learning: Learning, players: int) -> int:
@@ -238,23 +238,15 @@ def prove_outlooks(
 
     `source` is a stack (count, players, n1, ..., nN), or one game that all the rows share.
     `memory_loss`, (count,), gives each row its own, in place of that of `learning`.
-
-    >>> pennies, coordination = [[[1, 0], [0, 1]], [[0, 1], [1, 0]]], [np.eye(2), np.eye(2)]
-    >>> found = prove_outlooks(np.array([pennies, coordination]), Learning(), np.ones((2, 2)))
-    >>> [words.OUTLOOKS[code] for code in found.outlook]
-    ['never-converges', 'converges']
     """
-    steps = np.asarray(step_sizes, np.float64)
-    losses = np.full(
-        len(steps), learning.memory_loss if memory_loss is None else memory_loss, float
-    )
+    loss = learning.memory_loss if memory_loss is None else memory_loss
+    steps, losses = np.asarray(step_sizes, float), np.full(len(step_sizes), loss, float)
     return Outlooks(source, learning, steps, losses, budget)
 
 
 def prove_outlook(
     game: AnyGame, learning: Learning, step_sizes: Sequence[float], budget: int = DEFAULT_BUDGET
 ) -> OutlookResult:
-    """The outlook of one game, with one step size a player."""
     return prove_outlooks(game, learning, [step_sizes], budget).result(0)
 
 

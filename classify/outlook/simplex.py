@@ -153,18 +153,11 @@ class Tableau:
                 least_value, least_slope = value, slope
         return rows
 
-    def point(self) -> Exacts:
-        """A positive multiple of y."""
-        return self._by_variable(self.basic, self.entries[:-1, -1])[: len(self.free)]
-
-    def duals(self) -> Exacts:
-        """A positive multiple of the rows' dual values."""
-        return self._by_variable(self.free, self.entries[-1, :-1])[len(self.free) :]
-
-    def _by_variable(self, variables: list[int], values: Exacts) -> Exacts:
-        spread = np.zeros(len(self.basic) + len(self.free), object)
-        spread[variables] = values
-        return spread
+    def solution(self) -> tuple[Exacts, Exacts]:
+        """Positive multiples of the rows' dual values, and of y."""
+        duals, point = np.zeros((2, len(self.basic) + len(self.free)), object)
+        duals[self.free], point[self.basic] = self.entries[-1, :-1], self.entries[:-1, -1]
+        return duals[len(self.free) :], point[: len(self.free)]
 
 
 def optimal_strategies(matrix: Exacts, work: Work) -> tuple[Exacts, Exacts]:
@@ -179,7 +172,7 @@ def optimal_strategies(matrix: Exacts, work: Work) -> tuple[Exacts, Exacts]:
         work.spend_exactly(tableau.entries.size, tableau.determinant.bit_length())
         column = min(rising, key=tableau.free.__getitem__)
         tableau.pivot(min(tableau.leaving_rows(column), key=tableau.basic.__getitem__), column)
-    return tableau.duals(), tableau.point()
+    return tableau.solution()
 
 
 def weighted_rows(weights: Exacts, matrix: Exacts) -> Exacts:

@@ -1,9 +1,7 @@
 """Pure equilibria that hold the play near them, at any step size.
 
-Let Sᵢ be player i's best replies to a pure equilibrium a. Near a, all other strategies die out
-geometrically. If each Sᵢ is aᵢ alone, the equilibrium is strict, and play converges to it.
-Otherwise a is a weak trap if no strategy of Sᵢ beats aᵢ while the others keep to their own sets.
-The odds against aᵢ then rise only by a summable amount, so play has a limit near a.
+A strict equilibrium is a trap. One with ties is a weak trap if no tied reply does better while the
+others keep to their best replies. docs/outlooks.md gives the argument.
 
 All of this only compares payoffs, and floats are ordered as the decimals that they stand for.
 """
@@ -16,6 +14,7 @@ import numpy as np
 
 from classify.games.game import Game
 from classify.games.numbers import Array
+from classify.outlook import outlooks as words
 from classify.outlook.cases import (
     Case,
     Cases,
@@ -29,19 +28,13 @@ from classify.outlook.cases import (
     cores_by_shape,
     neighbours_of,
 )
-from classify.outlook.outlooks import (
-    ABSENT,
-    ADDITIVE_RULES,
-    CAN_CONVERGE,
-    OUT_OF_BUDGET,
-    TRAP,
-    WEAK_TRAP,
-)
+from classify.outlook.outlooks import ABSENT, TRAP, WEAK_TRAP
 from classify.stopping import stop_if_abandoned
+from classify.verdict.cascade import plain_form
 from classify.verdict.decisions import Proof
 
 # A search for any pure equilibrium, beside those for a TRAP and for a WEAK_TRAP.
-_ANY_EQUILIBRIUM = ABSENT
+_ANY_EQUILIBRIUM = ABSENT + 1
 _MOST_LISTED = 100
 _MOST_SWEEPS = 20
 # Looking at one edge takes about as long as this many operations on Python integers.
@@ -64,7 +57,6 @@ def _pure_equilibria(lanes: Array, *, strict: bool = False, self_play: bool = Fa
 
 
 def has_pure_equilibrium(payoffs: Array, **options: bool) -> Any:
-    """For each game of a stack."""
     return _pure_equilibria(_in_lanes(payoffs), **options).any(axis=tuple(range(payoffs.shape[1])))
 
 
@@ -96,7 +88,7 @@ def _find_weak_traps(payoffs: Array, self_play: bool, budget: float) -> tuple[Ar
     reasons, found = np.full(len(payoffs), ABSENT), np.zeros(payoffs.shape[:2], np.int64)
     turns = np.arange(len(waiting)) - np.searchsorted(waiting[:, 0], waiting[:, 0])
     paid = turns < allowance(budget) // (16 * size)
-    reasons[waiting[~paid, 0]], waiting = OUT_OF_BUDGET, waiting[paid]
+    reasons[waiting[~paid, 0]], waiting = words.OUT_OF_BUDGET, waiting[paid]
     while len(waiting):
         stop_if_abandoned()
         tried, waiting = np.split(waiting, [1 + _PAYOFFS_A_ROUND // size])
@@ -118,25 +110,23 @@ def _weak_in_floats(cases: Cases) -> Any:
 
 def _search(sought: int, case: Case) -> Proof:
     """Profiles that are a TRAP, a WEAK_TRAP or _ANY_EQUILIBRIUM. Raises Obstacle if none is."""
-    game, self_play = case.game, case.learning.self_play
+    game, self_play = plain_form(case.game), case.learning.self_play
     if not isinstance(game, Game):
         neighbours, work, profile = neighbours_of(game), Work(case.budget), dict[int, int]()
         for players in _components(neighbours):
             found = _by_best_replies(sought, neighbours, players, case.survivors)
             profile |= found or _by_backtracking(sought, neighbours, players, case.survivors, work)
         return {"profiles": [[profile[player] for player in range(game.players)]]}
-    payoffs: Array = game.payoffs
-    if not game.floats_are_exact:
-        # Only the payoffs' order matters.
-        payoffs = np.unique(game.integer_payoffs()[0], return_inverse=True)[1].reshape(
-            payoffs.shape
-        )
+    payoffs = game.payoffs if game.floats_are_exact else game.integer_payoffs()[0]
     if sought == WEAK_TRAP:
-        (reason,), profiles = _find_weak_traps(payoffs[None], self_play, case.budget)
+        # Only the payoffs' order matters, and ranks compare far quicker than long integers.
+        ranks = np.searchsorted(np.unique(payoffs), payoffs)
+        (reason,), profiles = _find_weak_traps(ranks[None], self_play, case.budget)
     else:
         marked = _pure_equilibria(payoffs[..., None], strict=sought == TRAP, self_play=self_play)
-        reason, profiles = ABSENT, np.argwhere(marked[..., 0])[:_MOST_LISTED]
-    if reason != WEAK_TRAP and (sought == WEAK_TRAP or len(profiles) == 0):
+        profiles = np.argwhere(marked[..., 0])[:_MOST_LISTED]
+        reason = sought if len(profiles) else ABSENT
+    if reason != sought:
         raise Obstacle(int(reason))
     return {"profiles": profiles.tolist()}
 
@@ -146,7 +136,7 @@ def lacks_pure_equilibrium(case: Case) -> bool:
     try:
         _search(_ANY_EQUILIBRIUM, case)
     except Obstacle as obstacle:
-        return obstacle.reason == ABSENT
+        return obstacle.args == (ABSENT,)
     return False
 
 
@@ -157,24 +147,24 @@ def _equilibria(case: Case, proof: Proof) -> list[Any]:
     ]
 
 
-def strict_equilibria(case: Case) -> list[Any]:
-    """Those that the proof by a trap would list, if any."""
+def strict_equilibria(case: Case, _: Proof) -> list[Any]:
+    """Those that the proof by a trap would list, for the proofs that come before it."""
     try:
-        return _equilibria(case, _search(TRAP, case))
+        return [] if case.memory_loss else _equilibria(case, _search(TRAP, case))
     except Obstacle:
         return []
 
 
 BY_TRAP = Method(
     TRAP,
-    CAN_CONVERGE,
+    words.CAN_CONVERGE,
     "converges, {steps}, if it starts near enough to a strict equilibrium, such as the one where "
     "{profile}. Nothing is proven of other starts",
     "At a strict equilibrium each player's strategy is its only best reply, so play that comes "
     "near enough is drawn in.",
     _strict_in_floats,
     partial(_search, TRAP),
-    ADDITIVE_RULES,
+    words.ADDITIVE_RULES,
     any_players=True,
     equilibria=_equilibria,
 )

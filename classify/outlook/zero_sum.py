@@ -1,9 +1,11 @@
-"""MWU has no limit if the core is strategically zero-sum, and its equilibrium is regular.
+"""Strategically zero-sum games: those in which A is not trivial, but tA + B is for some t > 0.
 
-A game is strategically zero-sum if A is not trivial, but tA + B is for some t > 0.
+OMWU converges in one if ε₁ε₂·r(A)·r(B) < ¼. The argument is the usual one for optimistic mirror
+descent, with the players' divergences from an equilibrium of largest support weighted t to 1.
+Strict complementarity makes the probability outside that support summable.
 
-In floats, the simplex method proposes the supports. The equilibrium on them is regular if each
-player's mixture is a simple vertex of the other's best-reply polytope.
+MWU has no limit in such a core if its equilibrium is regular: each player's mixture is a simple
+vertex of the other's best-reply polytope. In floats, the simplex method proposes the supports.
 """
 
 import math
@@ -16,6 +18,7 @@ import numpy as np
 from classify.compiled.kernel import helper, kernel, read_only
 from classify.games.decomposition import anchored, proportion
 from classify.games.numbers import ROUNDOFF, Exacts, Floats
+from classify.outlook import outlooks as words
 from classify.outlook.cases import (
     Case,
     Cases,
@@ -27,6 +30,7 @@ from classify.outlook.cases import (
     parts,
     written_weights,
 )
+from classify.outlook.contraction import compare_with_limit, row_pair_work
 from classify.outlook.nondegeneracy import (
     NO_LIMIT,
     make_positive,
@@ -34,15 +38,7 @@ from classify.outlook.nondegeneracy import (
     vertex_space,
     visit,
 )
-from classify.outlook.outlooks import (
-    ABSENT,
-    DEGENERATE,
-    NEVER_CONVERGES,
-    NOT_ZERO_SUM,
-    OUT_OF_BUDGET,
-    REGULAR_EQUILIBRIUM,
-    TOO_CLOSE,
-)
+from classify.outlook.outlooks import DEGENERATE, OUT_OF_BUDGET, REGULAR_EQUILIBRIUM, TOO_CLOSE
 from classify.outlook.simplex import (
     Indices,
     clear_denominators,
@@ -53,17 +49,19 @@ from classify.outlook.simplex import (
 )
 from classify.outlook.traps import has_pure_equilibrium, mixed_cores
 from classify.verdict.decisions import Proof
-from classify.verdict.rounding import product_error
+from classify.verdict.lp import enclose, trivial_distance
+from classify.verdict.rounding import UNDERFLOW, product_error, radius_error
 
 # Whole payoffs below this size have second differences whose products floats hold exactly.
 _SMALL_WHOLE = 2.0**23
 _FIRST_MODULUS = 10_007
+_OMWU_LIMIT = Fraction(1, 4)
 
 
 def zero_sum_weight(first: Exacts, second: Exacts) -> Fraction:
     """The t of a strategically zero-sum game. Raises Obstacle for any other game."""
     if (weight := proportion(anchored(first), -anchored(second))) is None:
-        raise Obstacle(NOT_ZERO_SUM)
+        raise Obstacle(words.NOT_ZERO_SUM)
     return weight
 
 
@@ -89,11 +87,62 @@ def zero_sum_in_floats(payoffs: Floats, whole: Flags) -> tuple[Flags, Flags, Fla
     return proportional & (product < -error), (product >= error) | (skew > 2 * error), cancel
 
 
+def _omwu_in_floats(cases: Cases) -> Any:
+    zero_sum, not_zero_sum, _ = zero_sum_in_floats(cases.payoffs, cases.whole)
+    reasons, shape = np.where(not_zero_sum, words.NOT_ZERO_SUM, TOO_CLOSE), cases.payoffs.shape[2:]
+    if row_pair_work(shape) > allowance(cases.budget):
+        reasons[zero_sum] = OUT_OF_BUDGET
+    elif zero_sum.any():
+        chosen = cases.only(np.flatnonzero(zero_sum))
+        radii = trivial_distance(chosen.payoffs.reshape(-1, *shape)).r.reshape(-1, 2)
+        sizes = abs(chosen.payoffs).max(axis=(2, 3))
+        errors = radius_error(min(shape), 2 * sizes) + UNDERFLOW
+        reasons[zero_sum] = compare_with_limit(
+            chosen, radii, errors, float(_OMWU_LIMIT), words.OMWU_BOUND
+        )
+    return reasons
+
+
+def _step_limit(case: Case) -> Fraction:
+    first, second, denominator = case.matrices()
+    weight = zero_sum_weight(first, second)
+    Work(case.budget).spend(row_pair_work(first.shape))
+    return _OMWU_LIMIT / (weight * enclose(first, denominator, "cycle").high ** 2)
+
+
+def _prove_omwu(case: Case) -> Proof:
+    first, second, denominator = case.matrices()
+    weight, work = zero_sum_weight(first, second), Work(case.budget)
+    # r(B) = t·r(A), because B differs from −tA by a trivial matrix.
+    factor = case.step_sizes[0] * case.step_sizes[1] * weight
+    work.spend(row_pair_work(first.shape))
+    radius = enclose(first, denominator, "cycle")
+    if factor * radius.low**2 < _OMWU_LIMIT <= factor * radius.high**2:
+        work.spend_exactly(20 * row_pair_work(first.shape))
+        radius = enclose(first, denominator, None)
+    if factor * radius.high**2 >= _OMWU_LIMIT:
+        raise Obstacle(words.LARGE_STEP)
+    return {"weight": weight, "g": radius.row_terms, "h": radius.column_terms}
+
+
+BY_OMWU_BOUND = Method(
+    words.OMWU_BOUND,
+    words.CONVERGES,
+    "converges to an equilibrium from every start, {steps}",
+    "The game is zero-sum, but for the players' units and for terms that leave the players' "
+    "interaction as it is. In such a game optimism damps the cycles.",
+    _omwu_in_floats,
+    _prove_omwu,
+    ("omwu",),
+    step_limit=_step_limit,
+)
+
+
 def _prove(case: Case) -> Proof:
     """Find the core's regular equilibrium."""
     first, second = case.core_matrices()
     if has_pure_equilibrium(np.array([[first, second]]))[0]:
-        raise Obstacle(ABSENT)
+        raise Obstacle(words.ABSENT)
     weight = zero_sum_weight(first, second)
     # With tA + B = g_j + h_k, both players have the best replies of the zero-sum game tA − h.
     scaled = first * weight.numerator
@@ -134,11 +183,11 @@ def _modular_inverse(square: Exacts) -> Proof:
 
 def _in_floats(cases: Cases) -> Any:
     # A regular equilibrium is the only one, so a pure equilibrium rules it out.
-    reasons = np.full(len(cases), ABSENT)
+    reasons = np.full(len(cases), words.ABSENT)
     for games, cores in mixed_cores(cases):
         whole = cases.whole[games]
         sure, refuted, _ = zero_sum_in_floats(cores, whole)
-        reasons[games] = np.where(refuted, NOT_ZERO_SUM, TOO_CLOSE)
+        reasons[games] = np.where(refuted, words.NOT_ZERO_SUM, TOO_CLOSE)
         if sure.any():
             reasons[games[sure]] = _solve_in_floats(cores[sure], whole[sure], cases.budget)
     return reasons
@@ -150,7 +199,7 @@ def _equilibria(_: Case, proof: Proof) -> list[Any]:
 
 BY_REGULAR_EQUILIBRIUM = Method(
     REGULAR_EQUILIBRIUM,
-    NEVER_CONVERGES,
+    words.NEVER_CONVERGES,
     NO_LIMIT,
     "Only an equilibrium could be a limit. Among the strategies that survive the game is "
     "essentially zero-sum, and its one equilibrium is mixed and unstable.",
@@ -178,25 +227,6 @@ def _solve_in_floats(cores: Floats, whole: Flags, budget: int) -> Any:
         find = _find_regular_equilibria.for_work(len(a) * work)
         find(a, b, z, whole[part], most_pivots, spaces, reasons[part])
     return reasons
-
-
-@helper
-def _propose_supports(
-    zero_sum: Floats, most_pivots: int, space: Any, column_basis: Flags, row_basis: Flags
-) -> int:
-    """Write the bases of both players' mixtures. Returns the number of pivots."""
-    _, tableau, basic, free, _ = space
-    n, m = zero_sum.shape
-    start_at_origin(zero_sum, tableau, basic, free)
-    pivots, _ = maximize(tableau, basic, free, np.inf, most_pivots)
-    for variable in basic:
-        column_basis[variable] = True
-    for variable in free:
-        column_basis[variable] = False
-    # A strategy is played by one player's mixture exactly where the other's leaves it no slack.
-    for variable in range(n + m):
-        row_basis[(variable + n) % (n + m)] = not column_basis[variable]
-    return pivots
 
 
 @helper
@@ -240,12 +270,17 @@ def _find_regular_equilibria(
     """
     count, n, m = first.shape
     column_flags, row_flags = np.empty(n + m, np.bool_), np.empty(n + m, np.bool_)
-    y, x = spaces[0][4], spaces[1][4]
+    (_, tableau, basic, free, y), x = spaces[0], spaces[1][4]
     for game in range(count):
-        pivots = _propose_supports(zero_sum[game], most_pivots, spaces[0], column_flags, row_flags)
-        if pivots == most_pivots:
+        start_at_origin(zero_sum[game], tableau, basic, free)
+        if maximize(tableau, basic, free, np.inf, most_pivots)[0] == most_pivots:
             reasons[game] = OUT_OF_BUDGET
             continue
+        # One player's mixture plays a strategy exactly where the other's leaves it no slack.
+        for variable in basic:
+            column_flags[variable], row_flags[(variable + n) % (n + m)] = True, False
+        for variable in free:
+            column_flags[variable], row_flags[(variable + n) % (n + m)] = False, True
         regular = _is_mixed_vertex(first[game], column_flags, spaces[0])
         regular &= _is_mixed_vertex(second[game], row_flags, spaces[1])
         reasons[game] = REGULAR_EQUILIBRIUM if regular else TOO_CLOSE

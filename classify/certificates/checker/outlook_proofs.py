@@ -33,16 +33,9 @@ from .reading import (
 )
 from .shadowing_proofs import check_stable_point
 
-# The second version adds the key `self_play`, and every kind of proof but these.
+# The second version adds the key `self_play`, and these kinds of proof.
 OUTLOOK_FORMATS = ("chaos-classify-outlook/1", "chaos-classify-outlook/2")
-FIRST_KINDS = (
-    "elimination",
-    "trap",
-    "nondegenerate",
-    "regular-equilibrium",
-    "omwu-bound",
-    "contraction",
-)
+LATER_KINDS = ("potential", "weak-trap", "stable-point")
 _KEYS = {"format", "game", "rule", "regularizer", "step", "memory_loss", "outlook", "proofs"}
 
 
@@ -301,7 +294,7 @@ def check_outlook(certificate: dict[str, Any]) -> Game:
     play, entropy = _read_play(certificate), read_power(certificate["regularizer"]) == 1
     for proof in read_list(certificate["proofs"], "the proofs"):
         kind = kind_of(proof)
-        known = kind in (FIRST_KINDS if first_version else _PROOFS)
+        known = kind in _PROOFS and not (first_version and kind in LATER_KINDS)
         require(known, f"a proof of kind {kind[:40]!r} shows no outlook in this format")
         rules, forgetful_rules, check_proof = _PROOFS[kind]
         uncovered = f"a proof of kind {kind!r} does not cover this"
