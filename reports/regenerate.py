@@ -63,8 +63,8 @@ def census_table(sampler: Sampler) -> pd.DataFrame:
 def family_tables(sampler: Sampler, census: pd.DataFrame) -> Tables:
     sections = {name: grid.points() for name, grid in GRIDS.items()}
     points = list(dict.fromkeys(point for section in sections.values() for point in section))
-    for estimate in sampler.estimates(points):
-        print(estimate, flush=True)
+    for point in points:
+        print(sampler.estimate(*point), flush=True)
     return tabulate(sampler, sections, census)
 
 

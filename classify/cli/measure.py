@@ -1,6 +1,6 @@
 """The `measure` command."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,9 +11,10 @@ from classify.cli.shared import Jobs, RegularizerNames, Scheduler, Seed
 from classify.errors import ClassifyError
 
 if TYPE_CHECKING:
-    from classify.measure.confidence import Estimate
     from classify.measure.ensembles import Point
+    from classify.measure.estimation import Sampler
 
+_CENSUS = "\nWhat one run in each game did at the default step size, by the games' proven verdict:"
 _MEANINGS = {
     "domination": "chaotic by matrix domination, the paper's Theorem 9",
     "lp": "chaotic by the linear program of Eqn. (8), the paper's Theorem 11",
@@ -102,11 +103,11 @@ def measure(
     sampler.check(points)
     if sizes or output is not None:  # pandas is slow to load, and estimates alone do without it.
         from classify.measure.studies import check_folder, write_study
-        from classify.measure.study_tables import sections_of, tabulate, take_census
+        from classify.measure.study_tables import census_text, sections_of, tabulate, take_census
     with connected(scheduler) as sampler.client:
         if output is not None:
             check_folder(output, sections_of(points), bool(sizes))
-        for line in _estimate_lines(points, sampler.estimates(points)):
+        for line in _estimate_lines(sampler, points):
             # With a folder to write, a closed pipe must not cost the study.
             with nullcontext() if output is None else suppress(BrokenPipeError):
                 print(line, flush=True)
@@ -116,58 +117,31 @@ def measure(
             if contradicted := study.confirmations["contradicted"].sum():
                 raise ClassifyError(f"simulation contradicts {contradicted} sampled members")
         elif sizes:
-            print(*_census_lines(take_census(sampler, sizes).to_dict("records")), sep="\n")
+            print(_CENSUS, census_text(take_census(sampler, sizes)), sep="\n\n")
 
 
-def _setting_columns(rows: Sequence[Mapping[Any, Any]]) -> tuple[str, list[list[str]]]:
-    """What all the rows share, in words; and their other settings, with a heading."""
+def _estimate_lines(sampler: "Sampler", points: "Sequence[Point]") -> Iterator[str]:
+    """Each estimate's line comes as soon as it is known. Shared settings are named only once."""
     from classify.measure.ensembles import SETTINGS, UNSPOKEN
-
-    values = {name: {row[name] for row in rows} - {None} for name in SETTINGS}
-    varied = [name for name in SETTINGS if name == "shape" or len(values[name]) > 1]
-    shared = [
-        f"{name} {value}"
-        for name in SETTINGS
-        for value in values[name]
-        if name not in varied and value not in UNSPOKEN
-    ]
-    cells = [["-" if row[name] is None else str(row[name]) for name in varied] for row in rows]
-    return f" ({', '.join(shared)})" * bool(shared), [varied, *cells]
-
-
-def _estimate_lines(points: "Sequence[Point]", estimates: "Iterable[Estimate]") -> Iterator[str]:
-    """Each estimate's line comes as soon as it is known. Notes go to standard error."""
     from classify.reports.text import aligned
 
-    families = [family for _, family in points]
-    shared, settings = _setting_columns([each.columns(family) for each, family in points])
+    rows = [each.columns(family) | {"family": family} for each, family in points]
+    values = {name: {row[name] for row in rows} - {None} for name in SETTINGS[1:]}
+    names = ["shape", *(name for name in values if len(values[name]) > 1), "family"]
+    shared = [(name, value) for name in values if name not in names for value in values[name]]
+    said = ", ".join(f"{name} {value}" for name, value in shared if value not in UNSPOKEN)
     # A last column, which is then cut off, makes every line as long as the longest.
-    named = zip(settings, ["family", *families], strict=True)
-    heading, *starts = (line[:-1] for line in aligned([[*a, b, "|"] for a, b in named]))
-    yield f"The fraction of random games in each family{shared}:\n"
+    cells = [names, *(["-" if row[n] is None else str(row[n]) for n in names] for row in rows)]
+    heading, *starts = (line[:-1] for line in aligned([[*line, "|"] for line in cells]))
+    yield f"The fraction of random games in each family{f' ({said})' * bool(said)}:\n"
     yield f"{heading}{'fraction':11}  {'95% interval':22}  method"
-    for start, found in zip(starts, estimates, strict=True):
+    for start, point in zip(starts, points, strict=True):
+        found = sampler.estimate(*point)
         headline, bounds = found.texts()
         yield f"{start}{headline:11}  {bounds:22}  {found.method}{' (collapsed)' * found.collapsed}"
         if found.note:
             typer.echo(f"warning: {found.shape} {found.family}: {found.note}", err=True)
-    yield ""
-    yield from aligned([[f"{name}:", _MEANINGS[name]] for name in dict.fromkeys(families)])
+    families = dict.fromkeys(family for _, family in points)
+    yield from ["", *aligned([[f"{name}:", _MEANINGS[name]] for name in families])]
     if any("converge" not in family for family in families):
         yield "Chaotic means that small steps expand volume while no probability is below delta."
-
-
-def _census_lines(census: Sequence[Mapping[Any, Any]]) -> Iterator[str]:
-    """A line for each behaviour that was seen in a group."""
-    from classify.measure.confidence import percent_texts
-    from classify.reports.text import aligned
-
-    rows = [row for row in census if row["quantity"] == "behaviour" and row["count"]]
-    shared, (heading, *settings) = _setting_columns(rows)
-    yield f"\nWhat one run in each game did, measured at the default step size{shared}:\n"
-    lines = [
-        [*setting, row["group"], f"{row['games']:,}", row["value"], *percent_texts(row)]
-        for setting, row in zip(settings, rows, strict=True)
-    ]
-    yield from aligned([[*heading, "group", "games", "behaviour", "share", "95% interval"], *lines])
-    yield "\nGroups are by what is proven in the region. A behaviour is measured, not proven."

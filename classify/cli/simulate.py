@@ -1,7 +1,7 @@
 """The `simulate` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -17,9 +17,6 @@ from classify.cli.shared import (
     Unmet,
 )
 from classify.errors import OptionError
-
-if TYPE_CHECKING:
-    from classify.games.graphical import AnyGame
 
 _MOST_PROBABILITIES = 2**23
 
@@ -85,7 +82,6 @@ def simulate(
     from classify.dynamics.learning_options import parse_step
     from classify.dynamics.run import write_run
     from classify.files import PICTURE, RUN
-    from classify.plots.figures import save_figure
     from classify.readers.loading import load
 
     inputs = [path] if second is None else [path, Path(second)]
@@ -98,7 +94,9 @@ def simulate(
     games = load(
         path, kind, second=second, columns=columns, scores=scores, unmet=unmet, encoding=encoding
     )
-    game = _chosen_game(games, path, position)
+    if position not in range(len(games)) and (position is not None or len(games) > 1):
+        raise OptionError(f"choose a game of {path} with --position, from 0 to {len(games) - 1:,}")
+    game = games[position or 0]
     mixtures = [each.replace(",", " ").split() for each in ";".join(start or ()).split(";")]
     run = simulation.simulate(
         game,
@@ -117,15 +115,8 @@ def simulate(
     if output is not None:
         write_run(run, output)
     if plot is not None:
+        from classify.plots.figures import save_figure
         from classify.plots.overviews import overview_figure
 
         save_figure(overview_figure(run), plot)
     print(run)
-
-
-def _chosen_game(games: "list[AnyGame]", path: Path, position: int | None) -> "AnyGame":
-    if position is None and len(games) == 1:
-        return games[0]
-    if position is None or not 0 <= position < len(games):
-        raise OptionError(f"choose a game of {path} with --position, from 0 to {len(games) - 1:,}")
-    return games[position]

@@ -53,7 +53,8 @@ class Confirmation:
     probes : tuple
         Every measurement of the mean growth of log-volume per step. Each has the fields `rule`,
         `place`, `step_sizes`, `steps`, `measured`, `predicted`, `error`, `least` and `most` (the
-        range that the verdict claims), and `agrees` (None if it could not be told).
+        range that the verdict claims), and `agrees` (True if clearly as claimed and as predicted,
+        False if clearly not at two step sizes in a row, and otherwise None).
 
     Examples
     --------

@@ -40,12 +40,7 @@ _MOST_NEWTON_STEPS = 50
 
 @dataclass(frozen=True)
 class Probe:
-    """The mean growth of log-volume a step, over `steps` steps in the region from one place.
-
-    `step_sizes` holds one size, or one a player. The verdict says that the growth lies between
-    `least` and `most`. `agrees` is True if it was clearly so, and as predicted; False if clearly
-    not, at this step size and at twice it; None if it could not be told.
-    """
+    """One measurement. `Confirmation` describes the fields."""
 
     rule: str
     place: str

@@ -259,19 +259,13 @@ class Learner:
         """With memory loss or in self-play, volume changes at first order and C says nothing."""
         return not (self.learning.memory_loss or self.learning.self_play)
 
-    @cached_property
-    def _weighted_tables(self) -> Tables:
-        """A step for each player is the largest step, with the others' payoffs scaled down."""
-        largest = max(self.steps)
-        if min(self.steps) == largest:
-            return self.tables
-        return self.tables.with_weights([step / largest for step in self.steps])
-
     def predicted_growth(self, profiles: Array, time: int) -> Array:
         """±ε²C for the step out of each state of (..., times, d), the first at `time`."""
         signs = np.array([*self.rule.first_signs, self.rule.volume_sign])
         times = time + np.arange(profiles.shape[-2])
-        rates = rates_at(self._weighted_tables, profiles, self.power)
+        # A step for each player is the largest step, with the others' payoffs scaled down.
+        weighted = self.tables.with_weights(np.divide(self.steps, max(self.steps)).tolist())
+        rates = rates_at(weighted, profiles, self.power)
         growth: Array = max(self.steps) ** 2 * signs.take(times, mode="clip") * rates
         return growth
 

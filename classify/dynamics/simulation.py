@@ -10,7 +10,6 @@ import numpy as np
 from classify.dynamics.engine import dimension, duals_of
 from classify.dynamics.flat_games import centred, tables_for
 from classify.dynamics.learning_options import (
-    Step,
     check_learning,
     check_length,
     check_step,
@@ -25,8 +24,6 @@ from classify.dynamics.recording import Learner, Recorder
 from classify.dynamics.rules import RULES
 from classify.dynamics.run import Run, require_run
 from classify.errors import ClassifyWarning, OptionError, whole_number
-from classify.games.graphical import AnyGame
-from classify.games.learning import Learning
 from classify.games.numbers import Array, Floats
 from classify.games.region import Delta, Region
 from classify.readers.adapters import as_game
@@ -96,9 +93,10 @@ def simulate(
     >>> run.strategies[0].shape, bool(run.log_volume[-1] > 0)
     ((1001, 2), True)
     """
-    learning = check_learning(rule, regularizer, memory_loss, self_play)
+    options: dict[str, Any] = {"seed": seed, "every": every, "delta": delta, "tangent": tangent}
+    options |= {"memory_loss": memory_loss, "self_play": self_play}
     starts = 1 if start is None else [start]
-    return _runs(as_game(game), learning, step, steps, starts, seed, every, delta, tangent)[0]
+    return simulate_many(game, rule, regularizer, step, steps, starts, **options)[0]
 
 
 def simulate_many(
@@ -116,16 +114,10 @@ def simulate_many(
     delta: Delta = None,
     tangent: bool | None = None,
 ) -> list[Run]:
-    """Run `simulate` from several starts. Eight runs cost about as much as one.
+    """Run `simulate` from several starts, and return a list of runs.
 
-    Parameters
-    ----------
-    starts : int or iterable
-        The starts, or how many to draw from `seed`. The other arguments are those of `simulate`.
-
-    Returns
-    -------
-    list of Run
+    `starts` holds the starts, or says how many to draw from `seed`. The other arguments are those
+    of `simulate`. Eight runs cost about as much as one.
 
     Examples
     --------
@@ -134,25 +126,15 @@ def simulate_many(
     >>> [run.strategies[0][-1].round(6).tolist() for run in runs]
     [[0.5, 0.5], [0.5, 0.5], [0.5, 0.5]]
     """
-    learning = check_learning(rule, regularizer, memory_loss, self_play)
-    return _runs(as_game(game), learning, step, steps, starts, seed, every, delta, tangent)
-
-
-def _runs(
-    game: AnyGame,
-    learning: Learning,
-    step: Any,
-    steps: int,
-    starts: int | Iterable[Any],
-    seed: int,
-    every: int,
-    delta: Delta,
-    tangent: bool | None,
-) -> list[Run]:
+    learning, game = check_learning(rule, regularizer, memory_loss, self_play), as_game(game)
     region, step = Region.for_shape(game.shape, delta), check_step(step)
     steps, every = check_length(steps), whole_number("every", every, least=1)
     random = np.random.default_rng(whole_number("the seed", seed))
-    learner = _learner(game, learning, step)
+    tables = tables_for(game, keep_offsets=RULES[learning.rule].feels_offsets)
+    sizes = np.array([player_steps(step, game.players)])
+    for reason in refusals(tables.stack, learning, sizes).values():
+        raise OptionError(reason)
+    learner = Learner(tables, learning, tuple(np.ldexp(sizes[0], tables.stack.exponents).tolist()))
     tangent = _carries_tangent(learner.shape, tangent)
     if isinstance(starts, Iterable):
         profiles = [read_start(game.shape, start, learning) for start in starts]
@@ -166,7 +148,7 @@ def _runs(
         return []
     first = np.array(profiles)
     if tangent:
-        warn_of_mirrored_starts(learner.tables.stack, learning, np.array([learner.steps]), first)
+        warn_of_mirrored_starts(tables.stack, learning, sizes, first)
     duals = duals_of(first, learner.power)
     times = np.append(np.arange(0, steps, min(every, steps)), steps)
     trace = Recorder(learner, duals, tangent).record(times, least_share=least_share(region))
@@ -190,14 +172,6 @@ def _runs(
         )
         for index, left in enumerate(trace.exits)
     ]
-
-
-def _learner(game: AnyGame, learning: Learning, step: Step) -> Learner:
-    tables = tables_for(game, keep_offsets=RULES[learning.rule].feels_offsets)
-    sizes = np.array([player_steps(step, game.players)])
-    for reason in refusals(tables.stack, learning, sizes).values():
-        raise OptionError(reason)
-    return Learner(tables, learning, tuple(np.ldexp(sizes[0], tables.stack.exponents).tolist()))
 
 
 def _carries_tangent(shape: Sequence[int], asked: bool | None) -> bool:
@@ -272,14 +246,7 @@ def twin_distance(run: Run, gap: float = 1e-9, seed: int = 0) -> Separation:
 def precision_drift(run: Run) -> Separation:
     """Measure how far a run moves if payoffs and cumulative payoffs are rounded as in float32.
 
-    Parameters
-    ----------
-    run : Run
-
-    Returns
-    -------
-    Separation
-        As from `twin_distance`.
+    The answer is a `Separation`, as from `twin_distance`.
 
     Examples
     --------

@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,11 +37,6 @@ class Distribution:
     @property
     def takes_correlation(self) -> bool:
         return self.name in ("gaussian", "symmetric")
-
-    @property
-    def has_independent_cells(self) -> bool:
-        """Whether each profile's payoffs are drawn apart from the others', from one known law."""
-        return self.name in ("uniform", "gaussian")
 
     @property
     def is_generated(self) -> bool:
@@ -186,10 +181,6 @@ class Ensemble:
         return check_forecast_settings(
             self.rule, self.regularizer.name, starts=starts, seed=seed, budget=self.budget
         )
-
-    def in_default_region(self) -> Self:
-        """For a family that does not depend on δ, so that one sample serves every δ."""
-        return replace(self, region=Region.for_shape(self.shape))
 
     def why_not(self, family: str) -> str | None:
         """Why a family is not defined here, or None if it is."""

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +13,7 @@ import numpy as np
 
 from classify.batch.workers import connected, job_count, ordered_map, progress_bar
 from classify.errors import ClassifyWarning, OptionError, one_of, whole_number
-from classify.games.region import Delta
+from classify.games.region import Delta, Region
 from classify.games.shapes import shape_text
 from classify.measure import plain_sampling as plain
 from classify.measure.confidence import (
@@ -40,7 +40,6 @@ from classify.measure.sequential import plan_sequential
 from classify.measure.splitting import plan_radial, plan_splitting
 from classify.verdict.problem import DEFAULT_BUDGET
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 METHODS = ("auto", "plain", "sequential", "splitting", "radial")
@@ -53,8 +52,9 @@ _METHODS_FOR: dict[str, tuple[str, ...]] = {
     "chaotic": ("splitting",),
     **dict.fromkeys(OUTLOOK_FAMILIES, ()),
 }
-_MOST_CELLS = 400
-_MOST_EFFORT = 1e6
+# A family with this much of the pilot is sampled plainly.
+_COMMON_SHARE, _COMMON_HITS = 1e-3, 10
+_MOST_CELLS, _MOST_EFFORT = 400, 1e6
 
 
 class Measured(NamedTuple):
@@ -69,7 +69,7 @@ def _obstacle(ensemble: Ensemble) -> str | None:
     if not ensemble.is_bimatrix or min(ensemble.shape) == 1:
         return "two players with at least two strategies each"
     distribution = ensemble.distribution
-    if not distribution.has_independent_cells or abs(distribution.correlation) == 1:
+    if distribution.name not in ("uniform", "gaussian") or abs(distribution.correlation) == 1:
         return "uniform or gaussian games, with a correlation between -1 and 1"
     if math.prod(ensemble.shape) > _MOST_CELLS:
         return f"games of at most {_MOST_CELLS} cells"
@@ -90,7 +90,6 @@ class Sampler:
     jobs: int | None
     progress: bool
     client: Any = None
-    _prefix: str = ""
     _tallies: dict[tuple[Ensemble, bool, int, int], Tally] = field(default_factory=dict)
     _replicates: dict[tuple[Ensemble, str], list[Replicate]] = field(default_factory=dict)
 
@@ -116,16 +115,6 @@ class Sampler:
                 obstacle = "gaussian games"
             if obstacle and self.method not in ("auto", "plain"):
                 raise OptionError(f"the {self.method} estimator needs {obstacle}")
-
-    def numbered(self, jobs: Sequence[T]) -> Iterator[T]:
-        """Each job in turn, while the progress bar says how many there are."""
-        for index, job in enumerate(jobs, 1):
-            self._prefix = f"{index} of {len(jobs)}: "
-            yield job
-        self._prefix = ""
-
-    def estimates(self, points: Sequence[Point]) -> Iterator[Estimate]:
-        return (self.estimate(*point) for point in self.numbered(points))
 
     def estimate(self, ensemble: Ensemble, family: str) -> Estimate:
         interval, method, tally, hits = self.measure(ensemble, family)
@@ -182,7 +171,9 @@ class Sampler:
             return self.method == "plain"
         if family in OUTLOOK_FAMILIES or _obstacle(ensemble):
             return True
-        return plain.is_common(self._pilot(ensemble, family), "lp" if family == BOTH else family)
+        pilot = self._pilot(ensemble, family)
+        hits = pilot.hits["lp" if family == BOTH else family]
+        return hits >= max(_COMMON_HITS, _COMMON_SHARE * pilot.size)
 
     def _pilot(self, ensemble: Ensemble, family: str) -> Tally:
         trial = plain.trial_games(ensemble, family in OUTLOOK_FAMILIES)
@@ -204,7 +195,9 @@ class Sampler:
         return self._tallies[key]
 
     def _by_replicates(self, ensemble: Ensemble, family: str) -> Measured:
-        key = ensemble, sampled = _run_for(ensemble, family)
+        if family == "domination":  # It is the same at every δ, so one run serves all.
+            ensemble = replace(ensemble, region=Region.for_shape(ensemble.shape))
+        key = _, sampled = ensemble, "lp" if family in (BOTH, LP_ONLY) else family
         method = "radial" if self.method == "radial" else _METHODS_FOR[sampled][0]
         if key not in self._replicates:
             stream = [METHODS.index(method), FAMILIES.index(sampled), self.seed]
@@ -212,9 +205,8 @@ class Sampler:
                 pilot = np.random.default_rng([0, *stream])
                 plan = plan_splitting(ensemble, sampled, self.effort, pilot)
             else:
-                plan = (plan_radial if method == "radial" else plan_sequential)(
-                    ensemble, self.effort
-                )
+                planner = plan_radial if method == "radial" else plan_sequential
+                plan = planner(ensemble, self.effort)
             run = partial(_run_replicate, plan, stream)
             self._replicates[key] = list(self.map(ensemble, sampled, run, range(plan.replicates)))
         tally = add_tallies(each.tally for each in self._replicates[key])
@@ -222,10 +214,10 @@ class Sampler:
         return Measured(interval, method, tally, tally.hits[family])
 
     def map(
-        self, ensemble: Ensemble, label: str, function: Callable[[T], R], tasks: Sequence[T]
+        self, ensemble: Ensemble, label: str, function: Callable[..., R], tasks: Sequence[Any]
     ) -> Iterator[R]:
         """Run tasks in parallel and yield their results in order, under a progress bar."""
-        description = f"{self._prefix}{shape_text(ensemble.shape)} {label}"
+        description = f"{shape_text(ensemble.shape)} {label}"
         with (
             progress_bar(description, len(tasks), show=self.progress) as advance,
             closing(ordered_map(function, tasks, self.jobs, self.client)) as results,
@@ -233,13 +225,6 @@ class Sampler:
             for result in results:
                 advance(1)
                 yield result
-
-
-def _run_for(ensemble: Ensemble, family: str) -> tuple[Ensemble, str]:
-    """The run that serves a family. Domination is the same at every δ, so one run serves all."""
-    if family == "domination":
-        return ensemble.in_default_region(), family
-    return ensemble, "lp" if family in (BOTH, LP_ONLY) else family
 
 
 def estimate_measure(

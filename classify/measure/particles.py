@@ -5,8 +5,7 @@ that all contain the family. Work is in the units of `plain_sampling`.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,10 +57,6 @@ class Plan(NamedTuple):
 def particle_allowance(effort: float) -> float:
     """The most work that one particle may take. A run that needs more stops short."""
     return 2 * _WORK * max(effort, 1) / (_REPLICATES * _FEWEST_PARTICLES)
-
-
-def stages_within(costs: Sequence[float], effort: float) -> int:
-    return sum(spent <= particle_allowance(effort) for spent in accumulate(costs))
 
 
 class Population:

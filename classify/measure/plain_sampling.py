@@ -18,13 +18,7 @@ from classify.forecasting.experiments import plan_experiments
 from classify.games.learning import ENTROPY
 from classify.games.numbers import Floats
 from classify.games.stack import Stack
-from classify.measure.ensembles import (
-    BOTH,
-    LP_ONLY,
-    OUTLOOK_FAMILIES,
-    VERDICT_FAMILIES,
-    Ensemble,
-)
+from classify.measure.ensembles import BOTH, LP_ONLY, OUTLOOK_FAMILIES, VERDICT_FAMILIES, Ensemble
 from classify.outlook import outlooks
 from classify.outlook.cases import Flags
 from classify.outlook.nondegeneracy import most_vertices
@@ -193,7 +187,6 @@ _FEWEST_GAMES, _MOST_GAMES = 8, 2_000_000
 # The pilot's games come from far along the data set, so the count that it sets is independent of
 # the games counted, and the binomial interval is exact.
 _PILOT_START = 2**60
-_COMMON_SHARE, _COMMON_HITS = 1e-3, 10
 
 
 def tally_chunk(ensemble: Ensemble, outlooks: bool, seed: int, sample: range, start: int) -> Tally:
@@ -219,10 +212,6 @@ def pilot_games(ensemble: Ensemble, trial: Tally) -> range:
         # So few games can miss every slow one, so one is added.
         cost += verdict_cost(ensemble, exact=1) / trial.size
     return _chunks(_PILOT_START, min(math.ceil(_PILOT_WORK / cost), _MOST_PILOT_GAMES), cost)
-
-
-def is_common(pilot: Tally, family: str) -> bool:
-    return pilot.hits[family] >= max(_COMMON_HITS, _COMMON_SHARE * pilot.size)
 
 
 def sample_games(pilot: Tally, effort: float) -> range:

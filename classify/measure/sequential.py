@@ -8,7 +8,7 @@ boxes. Its mass is a game's weight, and the product of the mean weights is unbia
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +22,8 @@ from classify.measure.particles import (
     Replicate,
     draw_between,
     mass_between,
+    particle_allowance,
     redraw_offsets,
-    stages_within,
 )
 from classify.stopping import stop_if_abandoned
 
@@ -189,6 +189,6 @@ def plan_sequential(ensemble: Ensemble, effort: float) -> Plan:
         sum(drawing + 12 * step.rectangles + step.rectangles**2 / 6 for step in stage)
         for stage in stages
     ]
-    count = stages_within(costs, effort)
+    count = sum(spent <= particle_allowance(effort) for spent in accumulate(costs))
     run = partial(_run, ensemble, stages[:count])
     return Plan.for_work(run, sum(costs[:count]), _MOST_PARTICLES, effort)

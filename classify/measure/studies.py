@@ -47,14 +47,7 @@ _OPTIONAL_FILE = re.compile(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """The tables of a study, as DataFrames. The manual's page on measure lists their columns.
-
-    Examples
-    --------
-    >>> found = study(["2x2", "2x3"], "domination", effort=0.01)
-    >>> found.table["fraction"].round(1).tolist(), len(found.census)
-    ([0.5, 0.2], 0)
-    """
+    """What `study` gives: DataFrames, whose columns the manual's page on measure lists."""
 
     _tables: Tables
 
@@ -82,18 +75,10 @@ class Study:
         return self._tables.census.copy()
 
     def save(self, folder: PathLike) -> Path:
-        """Write the tables, the figures and the report.
+        """Write the tables, the figures and the report, and return the path of the HTML page.
 
-        Parameters
-        ----------
-        folder : str or path
-            It is made if need be. An earlier study in it is replaced, and its figures that this
-            one lacks are deleted. If a file of yours is in the way, nothing is written.
-
-        Returns
-        -------
-        Path
-            The report, as one self-contained HTML page.
+        The folder is made if need be. An earlier study in it is replaced, and its figures that this
+        one lacks are deleted. If a file of yours is in the way, nothing is written.
         """
         return write_study(self._tables, folder)
 
@@ -190,7 +175,7 @@ def study(
     sampler = Sampler(seed, method, effort, jobs, progress)
     sampler.check(points)
     with connected(scheduler) as sampler.client:
-        made = list(sampler.estimates(points))
+        made = [sampler.estimate(*point) for point in points]
         tables = tabulate(sampler, sections_of(points), take_census(sampler, sizes))
     doubts = [f"{each.shape} {each.family}: {each.note}" for each in made if each.collapsed]
     if contradicted := tables.confirmations["contradicted"].sum():

@@ -4,22 +4,14 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from classify.games.shapes import parse_shape
 from classify.measure.study_tables import besides, groups, setting_text, value_text
-from classify.plots.figures import (
-    BEHAVIOUR_COLORS,
-    BLACK,
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    new_figure,
-    style,
-)
+from classify.plots.figures import BEHAVIOUR_COLORS, BLACK, BLUE, GREEN, ORANGE, new_figure, style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,10 +54,6 @@ def _is_square(shape: str) -> bool:
     return len(set(parse_shape(shape))) == 1
 
 
-def in_order(rows: pd.DataFrame, axis: str) -> pd.DataFrame:
-    return rows.sort_values(axis, kind="stable", key=lambda s: s.map(lambda v: position(axis, v)))
-
-
 def panels(frame: pd.DataFrame, axis: str) -> list[Panel]:
     """Square shapes get a panel of their own if there are several, and several others."""
     found = []
@@ -74,7 +62,9 @@ def panels(frame: pd.DataFrame, axis: str) -> list[Panel]:
         parts = [rows[square], rows[~square]]
         if axis != "shape" or min(part["shape"].nunique() for part in parts) < 2:
             parts = [rows]
-        found += [Panel(setting_text(setting), axis, in_order(part, axis)) for part in parts]
+        for part in parts:
+            order = part[axis].map(partial(position, axis)).argsort(kind="stable")
+            found.append(Panel(setting_text(setting), axis, part.iloc[order]))
     return found
 
 
@@ -104,13 +94,15 @@ def _draw_panel(ax: "Axes", panel: Panel) -> None:
     ax.set_ylim(min(ax.get_ylim()[0], -1.05), max(ax.get_ylim()[1], 0.05))
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(lambda power, _: f"$10^{{{power:.0f}}}$" if power else "1")
-    ax.grid(axis="y", color=GREY, alpha=0.2)
+    ax.grid(axis="y", alpha=0.3)
     ax.set_title(textwrap.fill(panel.title, 40), fontsize=9)
     ax.set_xlabel(_AXIS_LABELS[panel.axis])
 
 
 def panels_figure(chosen: Sequence[Panel], quantity: str) -> "Figure":
-    """Panels two abreast, on logarithmic axes."""
+    """The six panels that reach the smallest values, two abreast, on logarithmic axes."""
+    deepest = pd.Series([panel.rows["high"].min() for panel in chosen]).nsmallest(6)
+    chosen = [chosen[index] for index in sorted(deepest.index)]
     columns, rows = min(len(chosen), 2), -(-len(chosen) // 2)
     with style():
         figure = new_figure(_PAGE_WIDTH * columns / 2, 0.5 + 2.3 * rows)

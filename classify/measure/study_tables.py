@@ -22,7 +22,12 @@ from classify.forecasting.forecast_rows import forecast_rows
 from classify.games.game import Game
 from classify.games.numbers import Array, Floats
 from classify.games.stack import Stack
-from classify.measure.confidence import binomial_interval, in_base_ten, share_interval
+from classify.measure.confidence import (
+    binomial_interval,
+    in_base_ten,
+    percent_texts,
+    share_interval,
+)
 from classify.measure.ensembles import (
     AXES,
     BOTH,
@@ -92,8 +97,7 @@ def sections_of(points: Sequence[Point]) -> dict[str, list[Point]]:
 
 def take_census(sampler: Sampler, sizes: Mapping[Ensemble, int]) -> pd.DataFrame:
     """The census of each ensemble, with this many games in each of its groups."""
-    numbered = sampler.numbered(list(sizes))
-    rows = [row for each in numbered for row in _census_rows(sampler, each, sizes[each])]
+    rows = [row for each, size in sizes.items() for row in _census_rows(sampler, each, size)]
     frame = pd.DataFrame(rows, columns=[*SETTINGS, *COLUMNS])
     return frame.assign(seed=sampler.seed, format_version=FORMAT_VERSION)
 
@@ -243,6 +247,15 @@ def _forecast(ensemble: Ensemble, seed: int, games: Floats) -> dict[str, Array]:
     if found.errors:
         raise InputError(f"a drawn game cannot be run: {next(iter(found.errors.values()))}")
     return {name: found.columns[name] for name in (*QUANTITIES, "steps")}
+
+
+def census_text(census: pd.DataFrame) -> str:
+    """A line for each behaviour that was seen in a group, with the settings that vary."""
+    seen = census[(census["quantity"] == "behaviour") & (census["count"] > 0)]
+    names = [name for name in SETTINGS if name == "shape" or seen[name].nunique() > 1]
+    lines = seen[[*names, "group", "games", "value"]].rename(columns={"value": "behaviour"})
+    lines[["share", "95% interval"]] = list(map(percent_texts, seen.to_dict("records")))
+    return lines.to_string(index=False)
 
 
 def where(frame: pd.DataFrame, **values: Any) -> pd.DataFrame:
