@@ -13,33 +13,13 @@ from classify.errors import OptionError
 from classify.forecasting.behaviours import BEHAVIOURS, SETTLES
 from classify.forecasting.one_forecast import Forecast, forecast
 from classify.games.numbers import Array, Floats
-from classify.plots.figures import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PURPLE,
-    SKY,
-    drawing_on,
-    finish,
-    ink,
-    keep_plain,
-    literal,
-    marker_size,
-)
-from classify.plots.orbit_plots import draw_triangle, in_triangle
-from classify.plots.series import each_color, strategy_name
+from classify.plots.figures import drawing_on, finish, ink, keep_plain, literal, marker_size
+from classify.plots.series import draw_square, draw_triangle, each_color, in_triangle, strategy_name
 from classify.reports.text import percent, player_name
 
-# The commonest limits get a look each, and the others share the last.
-_LIMIT_LOOKS = ((BLUE, "o"), (ORANGE, "s"), (GREEN, "^"), (PURPLE, "D"), (SKY, "v"))
-_UNSETTLED_LOOKS = {
-    "periodic": ("#5D3A9B", "P"),
-    "oscillates": ("#999933", "<"),
-    "drifts": ("#8C510A", ">"),
-    "chaotic": ("#9E1B1B", "X"),
-    "unclear": (GREY, "."),
-}
+_MOST_LIMITS = 5
+# One for each limit, and for each behaviour but settling.
+_MARKERS = "os^DvPX<>p"
 _LONGEST_NAME = 36
 
 
@@ -48,8 +28,6 @@ class Fate(NamedTuple):
 
     name: str
     runs: Array
-    color: Any
-    marker: str
     limit: int | None = None
 
 
@@ -58,19 +36,17 @@ def fates_of(found: Forecast) -> list[Fate]:
     if not found.behaviour:
         raise OptionError("there is nothing to draw without runs: starts must be at least 1")
     reached, count = found._reached, len(found._limits)
-    named = count if count <= len(_LIMIT_LOOKS) else len(_LIMIT_LOOKS) - 1
+    named = count if count <= _MOST_LIMITS else _MOST_LIMITS - 1
     names = [literal(limit.description, _LONGEST_NAME) for limit in found._limits[:named]]
     fates = [
-        Fate(f"#{row + 1} {name}" if names.count(name) > 1 else name, reached == row, *look, row)
-        for row, (name, look) in enumerate(zip(names, _LIMIT_LOOKS, strict=False))
+        Fate(f"#{row + 1} {name}" if names.count(name) > 1 else name, reached == row, row)
+        for row, name in enumerate(names)
     ]
-    for code, behaviour in enumerate(map(str, BEHAVIOURS)):
+    for code, behaviour in enumerate(BEHAVIOURS):
         if code != SETTLES:
-            fates.append(
-                Fate(behaviour, found._seen.behaviour == code, *_UNSETTLED_LOOKS[behaviour])
-            )
+            fates.append(Fate(str(behaviour), found._seen.behaviour == code))
     fates.sort(key=lambda fate: -fate.runs.sum())
-    fates.append(Fate(f"{count - named:,} other limits", reached >= named, *_LIMIT_LOOKS[-1]))
+    fates.append(Fate(f"{count - named:,} other limits", reached >= named))
     return [fate._replace(runs=np.flatnonzero(fate.runs)) for fate in fates if fate.runs.any()]
 
 
@@ -101,14 +77,8 @@ def plot_basins(
     game, rule, regularizer, step, starts, **options
         As in `forecast`, which gives the same runs. Runs that never settle take the longest, and
         ``steps`` cuts them short.
-    ax : Axes, optional
-        Where to draw. By default, a new figure from pyplot.
-    color, label : optional
-        `color` has a colour for each entry of the legend, and `label` stands above it.
-
-    Returns
-    -------
-    Axes
+    ax, color, label : optional
+        As in `plot_strategies`, but `color` is by entry of the legend, and `label` heads it.
 
     Examples
     --------
@@ -120,21 +90,21 @@ def plot_basins(
     found = forecast(game, rule, regularizer, step, starts=starts, **options)
     fates = fates_of(found)
     with drawing_on(ax) as ax:
-        if color is not None:
-            colors = each_color(ax, color, [fate.name for fate in fates])
-            fates = [fate._replace(color=each) for fate, each in zip(fates, colors, strict=True)]
-        draw_basins(ax, found, fates, label)
+        draw_basins(ax, found, fates, color, label)
     return ax
 
 
-def draw_basins(ax: Axes, found: Forecast, fates: list[Fate], label: str | None = None) -> None:
+def draw_basins(
+    ax: Axes, found: Forecast, fates: list[Fate], color: Any = None, label: str | None = None
+) -> None:
     total, keys = len(found._reached), []
-    limits = [np.concatenate(limit.profile) for limit in found._limits[: len(_LIMIT_LOOKS)]]
+    limits = [np.concatenate(limit.profile) for limit in found._limits[:_MOST_LIMITS]]
     points, captions = _project(ax, found, np.vstack([found._starts, *limits]))
     side = min(ax.bbox.size) * 72 / ax.figure.dpi
     size = min(0.6 * side / np.sqrt(total), marker_size(1))
-    for fate in fates:
-        look: dict[str, Any] = {"color": fate.color, "marker": fate.marker, "ls": "", "mew": 0}
+    colors = each_color(ax, color, [fate.name for fate in fates])
+    for fate, shade, marker in zip(fates, colors, _MARKERS, strict=False):
+        look: dict[str, Any] = {"color": shade, "marker": marker, "ls": "", "mew": 0}
         ax.plot(*points[fate.runs].T, ms=size, gid=fate.name, rasterized=total > 5000, **look)
         name = f"{fate.name}: {percent(len(fate.runs) / total)}"
         keys.append(Line2D([], [], ms=marker_size(0.9), label=name, **look))
@@ -157,9 +127,7 @@ def _project(ax: Axes, found: Forecast, profiles: Floats) -> tuple[Floats, list[
         shown = [0, 1] if game.shape[first] == 3 else sorted(ranks[first][:2])
         draw_triangle(ax, game, first, shown)
         return in_triangle(mixtures[first][:, shown]), []
-    ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-    ax.set_aspect("equal")
-    ax.spines[:].set_visible(True)
+    draw_square(ax)
     sides = [mixtures[i][:, ranks[i][0]] for i in movers[:2]]
     names = [f"P({strategy_name(game, i, ranks[i][0])})" for i in movers[:2]]
     if len(movers) == 1:
@@ -174,7 +142,7 @@ def draw_shares(ax: Axes, found: Forecast, fates: list[Fate]) -> None:
     """A bar for each fate. A limit's has its interval, if the starts were drawn at random."""
     total, title = len(found._reached), "Share of the starts"
     for row, fate in enumerate(fates):
-        ax.barh(row, len(fate.runs) / total, 0.45, color=fate.color)
+        ax.barh(row, len(fate.runs) / total, 0.45)
         # Above its bar, a long name takes no room from the axes.
         ax.text(0.005, row - 0.27, fate.name, va="bottom")
         if fate.limit is not None and not np.isnan((limit := found._limits[fate.limit]).share_low):

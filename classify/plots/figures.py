@@ -3,22 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib import rc_context, rcParams, rcParamsDefault
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from classify.files import PICTURE, PathLike
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from matplotlib.text import Text
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, alternately dark and light.
 BLUE, ORANGE, BLACK, SKY = "#0072B2", "#E69F00", "#000000", "#56B4E9"
 VERMILION, GREEN, PURPLE, GREY = "#D55E00", "#009E73", "#CC79A7", "#808080"
-COLORS = (BLUE, ORANGE, BLACK, SKY, VERMILION, GREEN, PURPLE)
 # These differ in lightness or from blue to yellow, which the colour-blind see too.
 BEHAVIOUR_COLORS = {
     "settles": SKY,
@@ -35,7 +35,7 @@ _LONGEST_LINE = 24
 
 # Without dates, the same figure gives the same bytes.
 _METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-# The next three groups give way to any setting that the user has changed.
+# The next four groups give way to any setting that the user has changed.
 _HOUSE_STYLE = {
     "font.size": 9,
     "axes.titlelocation": "left",
@@ -46,6 +46,7 @@ _HOUSE_STYLE = {
     "lines.linewidth": 1.3,
     "hatch.linewidth": 0.5,
 }
+_CYCLE = {"axes.prop_cycle": cycler(color=[BLUE, ORANGE, BLACK, SKY, VERMILION, GREEN, PURPLE])}
 _LEGEND = {"legend.fontsize": "small", "legend.frameon": False}
 _SAVING = {"pdf.fonttype": 42, "svg.hashsalt": "chaos-classify", "agg.path.chunksize": 10_000}
 # These never do: LaTeX would run the names in a game's file as code.
@@ -53,57 +54,44 @@ _PLAIN_TEXT: dict[Any, Any] = {"text.usetex": False, "text.parse_math": True}
 
 
 def _settings(preferred: dict[Any, Any]) -> AbstractContextManager[None]:
-    from matplotlib import rc_context, rcParams, rcParamsDefault
-
     kept = {key: value for key, value in preferred.items() if rcParams[key] == rcParamsDefault[key]}
     return rc_context(kept | _PLAIN_TEXT)
 
 
-def _color_cycle() -> dict[str, Any]:
-    from matplotlib.rcsetup import cycler
-
-    return {"axes.prop_cycle": cycler(color=COLORS)}
-
-
 def style() -> AbstractContextManager[None]:
     """The house style, for a `with` block that builds a whole figure."""
-    return _settings(_HOUSE_STYLE | _LEGEND | _SAVING | _color_cycle())
+    return _settings(_HOUSE_STYLE | _LEGEND | _SAVING | _CYCLE)
 
 
-def new_figure(width: float, height: float) -> "Figure":
+def new_figure(width: float, height: float) -> Figure:
     """A figure, sized in inches, that needs no display and that pyplot does not keep."""
-    from matplotlib.figure import Figure
-
     return Figure(figsize=(width, height), layout="constrained")
 
 
 @contextmanager
-def drawing_on(ax: "Axes | None") -> Iterator["Axes"]:
+def drawing_on(ax: Axes | None) -> Iterator[Axes]:
     """The caller's axes, or new ones from pyplot, so that a notebook shows them."""
     if ax is None:
         from matplotlib import pyplot
 
         # Loading the backend changes settings, which the block below would undo.
         figure = pyplot.figure(layout="constrained")
-        with _settings(_color_cycle()):
+        with _settings(_CYCLE):
             ax = figure.add_subplot()
     with _settings(_LEGEND):
         yield ax
 
 
 def finish(
-    ax: "Axes",
+    ax: Axes,
     title: str,
     xlabel: str = "",
     ylabel: str = "",
     *,
-    keys: Sequence["Artist"] = (),
+    keys: Sequence[Artist] = (),
     heading: str | None = None,
 ) -> None:
-    """Label the axes, and put a legend under them, where it hides no data.
-
-    The legend has every labelled artist, then `keys`. `heading` is its title.
-    """
+    """Label the axes, and hang a legend below: its `heading`, the labelled artists, and `keys`."""
     xlabel, ylabel = (
         each.replace(": ", ":\n", len(each) > _LONGEST_LINE) for each in (xlabel, ylabel)
     )
@@ -112,11 +100,16 @@ def finish(
     handles = {str(each.get_label()): each for each in (*drawn, *keys)}
     if not handles and not heading:
         return
+    # As many columns as fit, by an average letter. A key and its gaps are as wide as five.
+    letter = 0.55 * FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points()
+    room = (ax.bbox.width * 72 / ax.figure.dpi + 35) / letter
+    widths = [len(label) + 5 for label in handles]
+    fits = [n for n in range(1, len(widths) + 1) if sum(map(max, np.array_split(widths, n))) < room]
     legend = ax.legend(
         handles=list(handles.values()),
         title=heading,
-        title_fontsize=setting("legend.fontsize"),
-        ncols=_legend_columns(ax, list(handles)),
+        title_fontsize=rcParams["legend.fontsize"],
+        ncols=max(fits, default=1),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         # In units of the font's size: room for the ticks, and for each line of the label.
@@ -130,23 +123,7 @@ def finish(
     keep_plain([*legend.get_texts(), legend.get_title()])
 
 
-def _legend_columns(ax: "Axes", labels: list[str]) -> int:
-    """As many as fit under the axes, by the width of an average letter."""
-    from matplotlib.font_manager import FontProperties
-
-    letter = 0.55 * FontProperties(size=setting("legend.fontsize")).get_size_in_points()
-    room = (ax.bbox.width * 72 / ax.figure.dpi + 35) / letter
-    # A key and its gaps are as wide as five letters.
-    widths = [len(label) + 5 for label in labels]
-    fitting = (
-        count
-        for count in range(2, len(labels) + 1)
-        if sum(map(max, np.array_split(widths, count))) <= room
-    )
-    return max(fitting, default=1)
-
-
-def keep_plain(texts: Iterable["Text"]) -> None:
+def keep_plain(texts: Iterable[Text]) -> None:
     """Keep texts from LaTeX, and lend them the Greek letters and signs that many fonts lack."""
     for text in texts:
         text.set(usetex=False, parse_math=True)
@@ -164,27 +141,20 @@ def literal(text: object, longest: int = 60) -> str:
     return ("\u200b" if line.startswith("_") else "") + line.replace("$", r"\$")
 
 
-def setting(name: Any) -> Any:
-    """One of matplotlib's current settings."""
-    from matplotlib import rcParams
-
-    return rcParams[name]
-
-
 def ink() -> Any:
     """The colour of text, which stands out from any style's background."""
-    return setting("text.color")
+    return rcParams["text.color"]
 
 
 def line_width(share: float) -> float:
-    return float(share * setting("lines.linewidth"))
+    return float(share * rcParams["lines.linewidth"])
 
 
 def marker_size(share: float) -> float:
-    return float(share * setting("lines.markersize"))
+    return float(share * rcParams["lines.markersize"])
 
 
-def save_figure(figure: "Figure | Axes", path: PathLike, dpi: float | None = None) -> None:
+def save_figure(figure: Figure | Axes, path: PathLike, dpi: float | None = None) -> None:
     """Write a figure to a file, which appears whole or not at all.
 
     Parameters

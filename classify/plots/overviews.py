@@ -27,10 +27,11 @@ _FINE = 20
 _MOST_PANELS = 36
 # A forecast's run is drawn for at least, and at most, this many steps.
 _REPLAYED_STEPS = (1000, 10_000)
+_LEARNING = ("rule", "regularizer", "step", "memory_loss", "self_play")
 
 
 def overview_figure(run: Run, result: Result | None = None) -> Figure:
-    """Draw six views of a run: strategies, orbit, sign map, log-volume, nearby orbits and a cloud.
+    """A Figure of a run's strategies, orbit, sign map, log-volume, nearby orbits and cloud.
 
     Where no verdict speaks of the run, the Nash gap takes the place of the sign map. Without the
     tangent map, a second player's strategies take the place of the log-volume.
@@ -38,13 +39,8 @@ def overview_figure(run: Run, result: Result | None = None) -> Figure:
     Parameters
     ----------
     run : Run
-        What `simulate` returns.
     result : Result, optional
         By default, the game is certified for the run's region and regularizer.
-
-    Returns
-    -------
-    Figure
 
     Examples
     --------
@@ -55,8 +51,7 @@ def overview_figure(run: Run, result: Result | None = None) -> Figure:
     MWU, step size ε = 0.01, memory loss α = 0.1
     """
     require_run(run)
-    if result is not None:
-        series.check_same_subject(run, result)
+    series.check_same_subject([run], result)
     if series.why_verdict_is_silent(run):
         result = None
     elif result is None:
@@ -88,27 +83,23 @@ def _heading(run: Run, result: Result | None) -> str:
     if result is not None:
         delta = number_text(run.delta) if run.delta.denominator < 10**8 else about(run.delta)
         finding = f"{result.verdict} on the region where all probabilities are ≥ {delta}"
-        caveat = series.why_step_is_uncovered(run, result) or _likeness(run)
+        caveat = series.why_step_is_uncovered(run, result)
+        if caveat is None and run.rule not in ("mwu", "omwu"):
+            like = "MWU" if run._learner.rule.volume_sign > 0 else "OMWU"
+            caveat = f"at small steps it changes volume as {like} does"
     rule = f"{rule_name(run.rule, run.regularizer)}, step size ε = {literal(step_text(run.step))}"
     if run.memory_loss:
         rule += f", memory loss α = {run.memory_loss:g}"
     return f"{name} ({shape}): {finding}\n{rule}{f': {caveat}' if caveat else ''}"
 
 
-def _likeness(run: Run) -> str | None:
-    if run.rule in ("mwu", "omwu"):
-        return None
-    like = "MWU" if run._learner.rule.volume_sign > 0 else "OMWU"
-    return f"at small steps it changes volume as {like} does"
-
-
 def forecast_figure(found: Forecast) -> Figure:
-    """The runs' ends with their shares and basins, and a run for each of the commonest two.
-
-    If all runs end alike, it shows four views of one.
-    """
+    """The shares and basins of the runs' ends, and a run to each of two; or four views of one."""
     fates = fates_of(found)
-    runs = [_replay(found, fate.runs[0]) for fate in fates[:2]]
+    settings = {name: getattr(found, name) for name in _LEARNING}
+    settings |= {"steps": int(np.clip(found.steps or 0, *_REPLAYED_STEPS)), "tangent": False}
+    starts = (by_player(found._starts[fate.runs[0]], found.game.shape) for fate in fates[:2])
+    runs = [simulate(found.game, start=start, **settings) for start in starts]
     players = series.players_with_a_choice_first(found.game)[:2]
     with style():
         figure = new_figure(9, 7.5)
@@ -122,7 +113,11 @@ def forecast_figure(found: Forecast) -> Figure:
             draw_basins(top[1], found, fates)
             shown = [(run, fate, players[0]) for run, fate in zip(runs, fates, strict=False)]
         for ax, (run, fate, player) in zip(bottom, shown, strict=True):
-            time_plots.plot_strategies(run, player, ax, steps=_last_move(run))
+            # Stop a little past the step after which nothing is seen to change.
+            profiles = np.hstack(run.strategies)
+            moving = run.times[np.abs(profiles - profiles[-1]).max(axis=1) > 0.002]
+            last = int(1.5 * moving.max(initial=10))
+            time_plots.plot_strategies(run, player, ax, steps=last if last < run.steps else None)
             name = player_name(found.game, player)
             ax.set(title=f"One run: {fate.name}", ylabel=f"probability, for {name}")
         name, proven = literal(found.game_name or "Game"), literal(heading(found), 110)
@@ -131,34 +126,8 @@ def forecast_figure(found: Forecast) -> Figure:
     return figure
 
 
-def _replay(found: Forecast, number: int) -> Run:
-    """The beginning of one of a forecast's runs."""
-    return simulate(
-        found.game,
-        found.rule,
-        found.regularizer,
-        found.step,
-        int(np.clip(found.steps or 0, *_REPLAYED_STEPS)),
-        by_player(found._starts[number], found.game.shape),
-        tangent=False,
-        memory_loss=found.memory_loss,
-        self_play=found.self_play,
-    )
-
-
-def _last_move(run: Run) -> int | None:
-    """A little past the step after which nothing is seen to change, if there is one."""
-    profiles = np.hstack(run.strategies)
-    moving = run.times[np.abs(profiles - profiles[-1]).max(axis=1) > 0.002]
-    last = int(1.5 * moving.max(initial=10))
-    return last if last < run.steps else None
-
-
 def sweep_figure(table: DataFrame, game: AnyGame | None = None) -> Figure:
-    """Bifurcation diagrams if one number varies, and otherwise phase diagrams.
-
-    There is a panel for each combination of the parameters that a diagram has no axis for.
-    """
+    """Bifurcation diagrams if one number varies, or else phases, in panels by other parameters."""
     check_table(table)
     names = parameters(table)
     numeric = [name for name in names if is_numeric(table, name)]

@@ -1,10 +1,12 @@
-"""What the plots of runs share: names, colours, the axis of steps, and what a verdict covers."""
+"""What plots of play share: names, colours, frames, steps, and what a verdict covers."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import is_color_like
@@ -14,7 +16,8 @@ from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_caveat, step_text
 from classify.errors import OptionError, whole_number
 from classify.games.graphical import AnyGame
-from classify.plots.figures import ink, line_width, literal
+from classify.games.numbers import Floats
+from classify.plots.figures import GREY, SHARED_KEY, ink, keep_plain, line_width, literal
 from classify.reports.text import at_least
 from classify.verdict.certify import Result
 
@@ -23,6 +26,7 @@ Labels = str | Sequence[str] | None
 
 # The width of a symlog scale's linear part at which lines cross its end without a kink.
 SMOOTH_TURN = 0.9 / math.log(10)
+_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _LONGEST_LABEL = 20
 _MOST_NUMBERED = 6
 _TRAITS: tuple[Callable[[Run], str], ...] = (
@@ -90,9 +94,7 @@ def series_of(ax: Axes, runs: list[Run], color: Any, label: Labels) -> list[Seri
 def each_label(label: Labels, defaults: Sequence[str | None]) -> list[str | None]:
     if label is None:
         return list(defaults)
-    if isinstance(label, str) or not isinstance(label, Iterable):
-        return [str(label)] * len(defaults)
-    return _counted("label", [str(each) for each in label], len(defaults))
+    return [str(each) for each in _one_each("label", label, len(defaults))]
 
 
 def each_color(ax: Axes, color: Any, labels: Sequence[str | None]) -> list[Any]:
@@ -101,13 +103,14 @@ def each_color(ax: Axes, color: Any, labels: Sequence[str | None]) -> list[Any]:
         names = [label or index for index, label in enumerate(labels)]
         colors = {name: next_color(ax) for name in dict.fromkeys(names)}
         return [colors[name] for name in names]
-    if is_color_like(color) or isinstance(color, str) or not isinstance(color, Iterable):
-        return [checked_color(color)] * len(labels)
-    return _counted("color", [checked_color(each) for each in color], len(labels))
+    given = [color] * len(labels) if is_color_like(color) else color
+    return [checked_color(each) for each in _one_each("color", given, len(labels))]
 
 
-def _counted(name: str, values: list[Any], count: int) -> list[Any]:
-    if len(values) != count:
+def _one_each(name: str, given: Any, count: int) -> list[Any]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given] * count
+    if len(values := list(given)) != count:
         raise OptionError(f"{name} must be one value or a list of {count}; got {len(values)}")
     return values
 
@@ -127,7 +130,7 @@ def checked_color(color: Any) -> Any:
 
 def logarithmic_from(run: Run) -> int | None:
     """The step at which time turns logarithmic, if a linear axis would hide the stay."""
-    stay = stay_of(run)
+    stay = None if why_verdict_is_silent(run) else run.left_region
     if not stay or run.steps < 20 * max(stay, int(run.times[1]), 10):
         return None
     return int(10 ** math.floor(math.log10(max(stay, run.times[1]))))
@@ -146,18 +149,42 @@ def label_steps(axis: Axis, last: int, turn: int | None) -> str:
     return "step" if turn is None else "step, log scale"
 
 
+def draw_square(ax: Axes) -> None:
+    ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect=1)
+    ax.spines[:].set_visible(True)
+
+
+def draw_triangle(ax: Axes, game: AnyGame, player: int, shown: list[int]) -> None:
+    """The simplex of two strategies and the rest, with a name at each vertex."""
+    if ax.texts:
+        return
+    count, names = game.shape[player], [strategy_name(game, player, each) for each in shown]
+    names.append(strategy_name(game, player, 2) if count == 3 else f"the other {count - 2:,}")
+    # The two names below run towards each other, so long ones take a line each.
+    if len(names[0] + names[1]) > 20:
+        names = [f"↖ {names[0]}", f"\n{names[1]} ↗", names[2]]
+    places = (((-4, -5), "left", "top"), ((4, -5), "right", "top"), ((0, 5), "center", "bottom"))
+    for name, vertex, (offset, ha, va) in zip(names, _TRIANGLE, places, strict=True):
+        ax.annotate(name, vertex, offset, textcoords="offset points", ha=ha, va=va, size="small")
+    keep_plain(ax.texts)
+    ax.fill(*_TRIANGLE.T, fill=False, lw=rcParams["axes.linewidth"], edgecolor=GREY, zorder=1.5)
+    ax.set(xlim=(-0.05, 1.05), ylim=(-0.03, 1.05), aspect="equal")
+    ax.set_axis_off()
+
+
+def in_triangle(pairs: Floats) -> Floats:
+    """The points at which two strategies have these probabilities."""
+    return np.asarray(np.column_stack([pairs, 1 - pairs.sum(axis=1)]) @ _TRIANGLE)
+
+
 def draw_region(ax: Axes, corners: Any, label: str = "region") -> None:
     outline = np.vstack([corners, corners[:1]]).T
-    ax.plot(*outline, color=ink(), linestyle=(0, (4, 2)), linewidth=line_width(0.6), label=label)
+    ax.plot(*outline, c=ink(), ls=(0, (4, 2)), lw=line_width(0.6), label=label, gid=SHARED_KEY)
 
 
-def stay_of(run: Run) -> int | None:
-    """The step at which the run left the region, if it did and if a verdict speaks of it."""
-    return None if why_verdict_is_silent(run) else run.left_region
-
-
-def check_same_subject(run: Run, result: Result) -> None:
-    if (run.game, run.delta, run.regularizer) != (result.game, result.delta, result.regularizer):
+def check_same_subject(runs: list[Run], result: Result | None) -> None:
+    subject = attrgetter("game", "delta", "regularizer")
+    if result is not None and any(subject(run) != subject(result) for run in runs):
         raise OptionError("the result and the run must have the same game, delta and regularizer")
 
 
@@ -180,6 +207,5 @@ def why_step_is_uncovered(run: Run, result: Result) -> str | None:
         return step_caveat(run)
     # Two players' steps act as their geometric mean.
     step = np.sqrt(np.resize(run.step, 2)).prod() if isinstance(run.step, tuple) else run.step
-    if step > result.max_step:
-        return f"the proof covers steps up to {at_least(result.max_step)}"
-    return None
+    limit = f"the proof covers steps up to {at_least(result.max_step)}"
+    return limit if step > result.max_step else None

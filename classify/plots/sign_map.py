@@ -1,10 +1,8 @@
 """The sign of the volume rate C on a plane of profiles, with the region and the witnesses."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from classify.dynamics.flat_games import Tables, flat_profile, scaled_tables
+from classify.dynamics.flat_games import flat_profile, scaled_tables
 from classify.dynamics.learning_options import random_corners
 from classify.dynamics.recording import rates_at
 from classify.dynamics.run import player_number
@@ -22,13 +20,8 @@ from classify.games.graphical import AnyGame
 from classify.games.learning import parse_regularizer
 from classify.games.numbers import Floats
 from classify.games.region import Region, uniform_profile
+from classify.plots import series
 from classify.plots.figures import BLUE, ORANGE, drawing_on, finish, ink, line_width, marker_size
-from classify.plots.series import (
-    checked_color,
-    draw_region,
-    players_with_a_choice_first,
-    strategy_name,
-)
 from classify.reports.text import player_name
 from classify.verdict.certify import Result
 
@@ -40,8 +33,7 @@ _ROUNDING = 1e-13
 _HATCH = "///"
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(NamedTuple):
     """One axis: some players' mixtures move as `origin + t·direction`, which is 0 elsewhere."""
 
     origin: Floats
@@ -75,14 +67,8 @@ def plot_sign_map(
     ----------
     result : Result
         What `certify` returns.
-    ax : Axes, optional
-        Where to draw. By default, a new figure from pyplot.
-    color, label : optional
-        `color` is that of positive C, and `label` stands above the legend.
-
-    Returns
-    -------
-    Axes
+    ax, color, label : optional
+        As in `plot_strategies`, but `color` is that of positive C, and `label` heads the legend.
 
     Examples
     --------
@@ -93,12 +79,19 @@ def plot_sign_map(
     if not isinstance(result, Result):
         raise OptionError(f"a sign map takes what certify returns; got a {type(result).__name__}")
     game, region = result.game, Region(result.game.shape, result.delta)
-    positive = ORANGE if color is None else checked_color(color)
+    positive = ORANGE if color is None else series.checked_color(color)
     power = float(parse_regularizer(result.regularizer).power)
     tables = scaled_tables(game, strategic_part, balance=True)
     witnesses = [flat_profile(witness) for witness in result.witnesses or ()]
-    low, high = witnesses or _extremes(tables, region, power)
-    players = players_with_a_choice_first(game)
+    if witnesses:
+        low, high = witnesses
+    else:
+        corners = random_corners(region, _CORNERS_TRIED, np.random.default_rng(0))
+        points = np.vstack([corners, flat_profile(uniform_profile(game.shape))])
+        sample = rates_at(tables, points, power)
+        low = points[sample.argmin()]
+        high = low if np.ptp(sample) < _ROUNDING else points[sample.argmax()]
+    players = series.players_with_a_choice_first(game)
     across, up = (_line(game, players[first::2], low, high, region) for first in (0, 1))
     cells = sum(part.size for part in tables.parts.values())
     affordable = min(_GRID_OPERATIONS // cells, _GRID_NUMBERS // len(low))
@@ -109,11 +102,11 @@ def plot_sign_map(
     rates = rates_at(tables, np.maximum(plane + ys[:, None, None] * up.direction, 0), power)
     rates[np.abs(rates) < _ROUNDING] = 0
     with drawing_on(ax) as ax:
-        keys = _draw_rates(ax, xs, ys, rates, tables.rate_unit, result.regularizer, positive)
+        colors = LinearSegmentedColormap.from_list("signs", [BLUE, ax.get_facecolor(), positive])
+        rules = ("MWU", "OMWU") if result.regularizer == "entropy" else ("plain", "optimistic")
+        keys = _draw_rates(ax, (xs, ys), rates, tables.rate_unit, rules, colors)
         (left, right), (bottom, top) = (line.span(float(region.delta)) for line in (across, up))
-        outline = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
-        ax.plot(*outline, "-", color=ax.get_facecolor(), linewidth=line_width(1.5))
-        draw_region(ax, np.transpose(outline)[:4])
+        series.draw_region(ax, [(left, bottom), (right, bottom), (right, top), (left, top)])
         whole = sum(game.shape) - game.players <= 2 and max(game.shape) <= 2
         names: tuple[str, ...] = ("witness, C ≤ 0", "witness, C ≥ 0")
         if not witnesses:
@@ -130,17 +123,7 @@ def plot_sign_map(
     return ax
 
 
-def _extremes(tables: Tables, region: Region, power: float) -> tuple[Floats, Floats]:
-    corners = random_corners(region, _CORNERS_TRIED, np.random.default_rng(0))
-    points = np.vstack([corners, flat_profile(uniform_profile(tables.shape))])
-    rates = rates_at(tables, points, power)
-    low = points[rates.argmin()]
-    return low, low if np.ptp(rates) < _ROUNDING else points[rates.argmax()]
-
-
-def _line(
-    game: AnyGame, players: Sequence[int], low: Floats, high: Floats, region: Region
-) -> _Line:
+def _line(game: AnyGame, players: list[int], low: Floats, high: Floats, region: Region) -> _Line:
     """The line along which these players go from `low` to `high`."""
     owned = np.isin(np.repeat(np.arange(game.players), game.shape), players)
     first, count = players[0], game.shape[players[0]]
@@ -148,7 +131,7 @@ def _line(
     if owned.sum() == 2 == count:
         origin, direction = np.zeros((2, len(low)))
         origin[owned], direction[owned] = (0, 1), (1, -1)
-        return _Line(origin, direction, f"{name}: P({strategy_name(game, first, 0)})")
+        return _Line(origin, direction, f"{name}: P({series.strategy_name(game, first, 0)})")
     if count == 1:
         return _Line(owned * low, 0 * low, f"{name} has one strategy")
     if len(players) > 1:
@@ -161,21 +144,15 @@ def _line(
     neglected, direction = int(low[own].argmin()), np.zeros(len(low))
     corner = region.mixture((np.arange(count) == neglected).tolist())
     direction[own] = np.array(corner, float) - low[own]
-    label = f"{player_name(game, first)}: towards {strategy_name(game, first, neglected)}"
+    label = f"{player_name(game, first)}: towards {series.strategy_name(game, first, neglected)}"
     return _Line(owned * low, direction, label)
 
 
 def _draw_rates(
-    ax: Axes,
-    xs: Floats,
-    ys: Floats,
-    rates: Floats,
-    unit: Fraction,
-    regularizer: str,
-    positive: Any,
+    ax: Axes, grid: tuple[Floats, Floats], rates: Floats, unit: Fraction, rules: Any, colors: Any
 ) -> list[Any]:
-    """Shade and hatch the plane, and return the legend's keys."""
-    ax.set(xlim=(xs[0] - 1e-8, xs[-1] + 1e-8), ylim=(ys[0] - 1e-8, ys[-1] + 1e-8))
+    """Shade and hatch the plane, and return the legend's keys. `rules` expand where C > 0, < 0."""
+    ax.set(xlim=grid[0][[0, -1]].round(7), ylim=grid[1][[0, -1]].round(7))
     if not rates.any():
         note = "C = 0, up to\nrounding"
         ax.text(0.5, 0.5, note, ha="center", va="center", size="small", transform=ax.transAxes)
@@ -186,29 +163,17 @@ def _draw_rates(
     decades = 0 if -3 < decades < 4 else decades
     values = rates * 10 ** (size - decades)
     reach = np.abs(values).max()
-    ticks = np.array(
-        MaxNLocator(16, symmetric=True, steps=[1, 2, 5, 10]).tick_values(-reach, reach)
-    )
-    ticks[np.abs(ticks) < reach * 1e-9] = 0
-    colors = LinearSegmentedColormap.from_list("signs", [BLUE, ax.get_facecolor(), positive])
-    lowest = ticks[ticks <= min(values.min(), 0)].max(initial=ticks[0])
-    highest = ticks[ticks >= max(values.max(), 0)].min(initial=ticks[-1])
-    levels = ticks[(lowest <= ticks) & (ticks <= highest)]
-    shades = ax.contourf(xs, ys, values, levels, cmap=colors, vmin=ticks[0], vmax=ticks[-1])
+    levels = MaxNLocator(10).tick_values(values.min(initial=0), values.max(initial=0))
+    shades = ax.contourf(*grid, values, levels, cmap=colors, vmin=-reach, vmax=reach)
     label = f"C / $10^{{{decades}}}$" if decades else "C"
-    bar = ax.figure.colorbar(shades, cax=ax.inset_axes((1.05, 0.1, 0.04, 0.8)), label=label)
-    stride = 4 if len(levels) > 7 else 2
-    bar.set_ticks([tick for tick in ticks[len(ticks) // 2 % stride :: stride] if tick in levels])
+    beside = ax.inset_axes((1.05, 0.1, 0.04, 0.8))
+    ax.figure.colorbar(shades, cax=beside, label=label, ticks=MaxNLocator(3, steps=[1, 2, 5, 10]))
     keys = []
-    plain, optimistic = ("MWU", "OMWU") if regularizer == "entropy" else ("plain", "optimistic")
     if values.max() > 0:
-        keys.append(Patch(facecolor=colors(0.8), label=f"C > 0: {plain} expands"))
+        keys.append(Patch(facecolor=colors(0.8), label=f"C > 0: {rules[0]} expands"))
     if values.min() < 0:
-        below = [-2 * reach, -reach * 1e-12]
-        ax.contourf(xs, ys, values, below, colors="none", hatches=[_HATCH])
-        keys.append(
-            Patch(facecolor=colors(0.25), hatch=_HATCH, label=f"C < 0: {optimistic} expands")
-        )
+        ax.contourf(*grid, values, [-2 * reach, -reach * 1e-12], colors="none", hatches=[_HATCH])
+        keys.append(Patch(facecolor=colors(0.25), hatch=_HATCH, label=f"C < 0: {rules[1]} expands"))
     if len(keys) == 2:
-        ax.contour(xs, ys, values, [0], colors=[ink()], linewidths=line_width(0.5))
+        ax.contour(*grid, values, [0], colors=[ink()], linewidths=line_width(0.5))
     return keys

@@ -1,17 +1,20 @@
 """Which columns of a sweep's table are its parameters, and how one lies along an axis."""
 
 from collections.abc import Sequence
+from decimal import ROUND_DOWN
+from fractions import Fraction
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axis import Axis
-from pandas import DataFrame
+from pandas import DataFrame, Index
 
 from classify.dynamics.rules import RULES
 from classify.errors import OptionError
 from classify.games.numbers import Floats
 from classify.plots.figures import keep_plain, literal
+from classify.reports.text import about
 
 # Tables that were joined, or written by the command, can differ in these without saying so.
 _SETTINGS = ("game_name", "rule", "regularizer", "self_play", "memory_loss", "step", "player_steps")
@@ -83,22 +86,12 @@ def groups(table: DataFrame, names: Sequence[str]) -> dict[tuple[Any, ...], list
     found: dict[tuple[Any, ...], list[int]] = {}
     for row in range(len(table)):
         found.setdefault(tuple(column[row] for column in columns), []).append(row)
-    orders = [
-        {value: place for place, value in enumerate(ordered(name, column))}
-        for name, column in zip(names, columns, strict=True)
-    ]
-
-    def rank(key: tuple[Any, ...]) -> list[int]:
-        return [order[value] for order, value in zip(orders, key, strict=True)]
-
-    return {key: found[key] for key in sorted(found, key=rank)}
+    return {key: found[key] for key in sorted(found, key=lambda key: list(map(_rank, key)))}
 
 
-def ordered(name: str, values: Sequence[Any]) -> list[Any]:
-    """The distinct values, in an order that sorting the table does not change."""
-    if name == "rule" and set(values) <= set(RULES):
-        return [rule for rule in RULES if rule in values]
-    return sorted(set(values))
+def _rank(value: Any) -> tuple[int, Any]:
+    """Rules come in their usual order, and sorting the table changes no order."""
+    return list(RULES).index(value) if value in RULES else len(RULES), value
 
 
 def axis_title(name: str) -> str:
@@ -106,7 +99,10 @@ def axis_title(name: str) -> str:
 
 
 def value_text(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else literal(value, 20)
+    """A step size is never rounded up, since a proof may fail just above it."""
+    if isinstance(value, float):
+        return about(Fraction(_text(value)), rounding=ROUND_DOWN)
+    return literal(value, 20)
 
 
 def setting_text(names: Sequence[str], values: Sequence[Any]) -> str:
@@ -122,13 +118,10 @@ def is_geometric(distinct: Floats) -> bool:
     """Whether sorted values are spaced more evenly on a logarithmic axis than on a linear one."""
     if len(distinct) < 3 or distinct[0] <= 0 or distinct[-1] < 10 * distinct[0]:
         return False
-    return _unevenness(np.log(distinct)) < _unevenness(distinct)
-
-
-def _unevenness(places: Floats) -> float:
-    """A median, so that the gaps which a filter leaves hardly count."""
-    gaps = np.diff(places)
-    return float(np.median(np.abs(np.log(gaps / np.median(gaps))))) if len(gaps) else 0.0
+    gaps = np.diff([np.log(distinct), distinct])
+    # Medians, so that the gaps which a filter leaves hardly count.
+    uneven = np.median(np.abs(np.log(gaps / np.median(gaps, axis=1, keepdims=True))), axis=1)
+    return bool(uneven[0] < uneven[1])
 
 
 class Cells(NamedTuple):
@@ -156,9 +149,8 @@ def cells_along(table: DataFrame, name: str | None) -> Cells:
         zeros = np.zeros(len(table))
         return Cells(zeros - 0.5, zeros, zeros + 0.5, ticks={})
     values = values_of(table, name)
-    distinct = ordered(name, values)
-    index = {value: place for place, value in enumerate(distinct)}
-    rows = np.array([index[value] for value in values])
+    distinct = sorted(set(values), key=_rank)
+    rows = Index(distinct).get_indexer(Index(values))
     names = [value_text(value) for value in distinct]
     if isinstance(values[0], float) and len(distinct) > 1:
         logarithmic = is_geometric(np.array(distinct))

@@ -12,34 +12,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from pandas import DataFrame
 
-from classify.errors import OptionError, whole_number
+from classify.errors import OptionError
 from classify.games.graphical import AnyGame
 from classify.games.numbers import Array, Floats
-from classify.plots.figures import (
-    BEHAVIOUR_COLORS,
-    GREY,
-    SHARED_KEY,
-    VERMILION,
-    drawing_on,
-    finish,
-    ink,
-    line_width,
-    marker_size,
-    setting,
-)
-from classify.plots.series import Labels, checked_color, each_color, each_label, strategy_name
-from classify.plots.sweep_axes import (
-    axis_title,
-    cells_along,
-    check_table,
-    groups,
-    is_geometric,
-    is_numeric,
-    parameters,
-    setting_text,
-    swept_names,
-    values_of,
-)
+from classify.plots import figures, series, sweep_axes
+from classify.plots.figures import GREY, drawing_on, finish, ink, line_width, marker_size
+from classify.plots.series import Labels, checked_index, each_color, each_label, strategy_name
+from classify.plots.sweep_axes import axis_title, check_table, is_numeric, parameters, swept_names
 from classify.reports.text import player_name
 
 # The exponent's share of the axes' height.
@@ -74,7 +53,7 @@ def plot_bifurcation(
     table : DataFrame
         What `sweep` returns. It may be sorted, filtered or joined with another.
     ax : Axes, optional
-        Where to draw. By default, a new figure from pyplot.
+        As in `plot_strategies`.
     x : str, optional
         The parameter. By default, the numeric one with the most values.
     player, strategy : int, optional
@@ -84,10 +63,6 @@ def plot_bifurcation(
     color, label : optional
         Rows that differ in another parameter, such as the rule, form up to seven groups. Give one
         value, or a list with one for each group.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -103,50 +78,49 @@ def plot_bifurcation(
             "the table has no late orbits to draw. They are the column late_orbit of sweep's "
             "table, if starts is at least 1, and of the file formats only Parquet keeps them"
         )
-    x = _parameter(table, x)
+    x = _numeric_parameter(table) if x is None else x
+    if not is_numeric(table, x):
+        raise OptionError(f"x must be a column with a number in every row, and {x!r} is not")
     others = parameters(table, [x])[1:]
-    found = groups(table, others)
+    found = sweep_axes.groups(table, others)
     if len(found) > _MOST_GROUPS:
         raise OptionError(
             f"besides {x}, the table has {len(found):,} values of {' and '.join(others)}, and "
             f"{_MOST_GROUPS} can share a plot: keep the rows of a few, or use plot_phases"
         )
     check_table(table, "exponent", "game_shape")
-    player = whole_number("the player", player)
     strategy = most_varied_strategy(table, player) if strategy is None else strategy
-    samples = _samples(table, player, strategy)
-    places, exponents = np.array(values_of(table, x)), table["exponent"].to_numpy(float)
-    labels = each_label(label, [setting_text(others, key) or None for key in found])
+    samples: list[Floats] = [np.empty(0)] * len(table)
+    for row, orbit in _late_orbits(table, player).items():
+        shares = orbit[checked_index("strategy", strategy, len(orbit))]
+        samples[row] = shares[np.unique(np.rint(shares / _RESOLUTION), return_index=True)[1]]
+    places, exponents = table[x].to_numpy(float), table["exponent"].to_numpy(float)
+    labels = each_label(label, [sweep_axes.setting_text(others, key) or None for key in found])
     with drawing_on(ax) as ax:
         strip, distinct = _strip(ax), np.unique(places)
         dot = marker_size(np.clip(40 / len(distinct), 0.1, 0.5))
         colors = each_color(ax, color, labels)
-        top, proven = 1.03, _has_horseshoe(table)
+        top, proven, keys = 1.03, _has_horseshoe(table), []
         for members, shade, name in zip(found.values(), colors, labels, strict=True):
             rows = sorted(members, key=lambda row: places[row])
             across = np.repeat(places[rows], [len(samples[row]) for row in rows])
-            look: dict[str, Any] = {"color": shade, "marker": "o", "mew": 0, "linestyle": ""}
             up = np.concatenate([samples[row] for row in rows])
-            ax.plot(across, up, ms=dot, rasterized=len(up) > 2000, **look)
-            if name is not None:
-                ax.plot([], [], ms=marker_size(0.7), label=name, **look)
-            look["linestyle"] = "-"
-            strip.plot(places[rows], exponents[rows], lw=line_width(0.4), ms=dot, **look)
+            ax.plot(across, up, "o", c=shade, ms=dot, mew=0, rasterized=len(up) > 2000)
+            ax.plot([], [], "o", c=shade, ms=marker_size(0.6), label=name)
+            strip.plot(places[rows], exponents[rows], ".-", c=shade, lw=line_width(0.4), ms=dot)
             if len(marked := places[rows][proven[rows]]):
-                tick: dict[str, Any] = {"marker": "|", "ms": marker_size(0.8), "linestyle": ""}
-                shade = shade if len(found) > 1 else VERMILION
-                ax.plot(marked, np.full(len(marked), top + 0.04), c=shade, gid="horseshoe", **tick)
-                shade = ink() if len(found) > 1 else shade
-                ax.plot([], [], c=shade, label=_HORSESHOE, gid=SHARED_KEY, **tick)
+                tick = shade if len(found) > 1 else figures.VERMILION
+                ax.plot(marked, np.full(len(marked), top + 0.04), "|", c=tick, gid="horseshoe")
+                keys = [Line2D([], [], color=tick, marker="|", ls="", label=_HORSESHOE)]
                 top += 0.1
-        if is_geometric(distinct):
+        if sweep_axes.is_geometric(distinct):
             ax.set_xscale("log")
         ax.margins(x=0.02)
         ax.set(yticks=[0, 0.5, 1], ylim=(top - (top + 0.05) / (1 - _STRIP), top))
         _scale_strip(strip)
         name = f"strategy {strategy + 1}" if game is None else strategy_name(game, player, strategy)
         owner = f"player {player + 1}" if game is None else player_name(game, player)
-        finish(ax, f"Late orbit of {owner}", axis_title(x), f"P({name})")
+        finish(ax, f"Late orbit of {owner}", axis_title(x), f"P({name})", keys=keys)
     return ax
 
 
@@ -156,24 +130,13 @@ def _has_horseshoe(table: DataFrame) -> Array:
 
 
 def has_late_orbits(table: DataFrame) -> bool:
-    return any(map(_is_orbit, table.get("late_orbit", ())))
+    return any(isinstance(cell, list | np.ndarray) for cell in table.get("late_orbit", ()))
 
 
-def _is_orbit(cell: Any) -> bool:
-    return isinstance(cell, list | np.ndarray)
-
-
-def _parameter(table: DataFrame, x: str | None) -> str:
-    if x is not None:
-        if not is_numeric(table, x):
-            raise OptionError(f"x must be a column with a number in every row, and {x!r} is not")
-        return x
+def _numeric_parameter(table: DataFrame) -> str:
     numeric = [name for name in parameters(table) or swept_names(table) if is_numeric(table, name)]
     if not numeric:
-        raise OptionError(
-            "a bifurcation diagram needs a parameter that is a number, and none varies in this "
-            "table: use plot_phases"
-        )
+        raise OptionError("no parameter that varies in this table is a number: use plot_phases")
     return max(numeric, key=lambda name: table[name].nunique())
 
 
@@ -181,16 +144,12 @@ def _late_orbits(table: DataFrame, player: int) -> dict[int, Floats]:
     """For each row that has one, the player's late orbit, shaped (strategies, samples)."""
     orbits = {}
     for row, (cell, text) in enumerate(zip(table["late_orbit"], table["game_shape"], strict=True)):
-        if not _is_orbit(cell):
+        if not isinstance(cell, list | np.ndarray):
             continue
-        if text.startswith("graph"):
-            # The table does not say where such a game's first player ends and the next begins.
-            shape: tuple[int, ...] = (1,)
-        else:
-            shape = tuple(map(int, text.split("x")))
-        if player >= len(shape):
-            raise OptionError(f"the player must be from 0 to {len(shape) - 1}; got {player}")
-        orbits[row] = np.stack(cell[sum(shape[:player]) : sum(shape[: player + 1])])
+        # The table does not say where a large graphical game's first player ends.
+        shape = [1] if text.startswith("graph") else list(map(int, text.split("x")))
+        first = sum(shape[: checked_index("player", player, len(shape))])
+        orbits[row] = np.array(list(cell[first : first + shape[player]]))
     return orbits
 
 
@@ -201,29 +160,17 @@ def most_varied_strategy(table: DataFrame, player: int = 0) -> int:
     return int(np.argmax(ranges > ranges.max() - _RESOLUTION))
 
 
-def _samples(table: DataFrame, player: int, strategy: int) -> list[Floats]:
-    """For each row, the distinct late probabilities of the strategy."""
-    samples: list[Floats] = [np.empty(0)] * len(table)
-    for row, orbit in _late_orbits(table, player).items():
-        if whole_number("the strategy", strategy) >= len(orbit):
-            raise OptionError(f"the strategy must be from 0 to {len(orbit) - 1}; got {strategy}")
-        shares = orbit[strategy]
-        samples[row] = shares[np.unique(np.rint(shares / _RESOLUTION), return_index=True)[1]]
-    return samples
-
-
 def _strip(ax: Axes) -> Axes:
     """The axes for the exponent, which an earlier call may have made."""
     for child in ax.child_axes:
         if isinstance(child, Axes) and child.get_gid() == "exponent":
             return child
-    strip = ax.inset_axes((0, 0, 1, _STRIP), sharex=ax, gid="exponent")
+    strip = ax.inset_axes((0, 0, 1, _STRIP), sharex=ax, gid="exponent", ylabel="exponent")
     strip.spines[:].set_visible(True)
     strip.tick_params(axis="x", which="both", bottom=False, top=False, labelbottom=False)
     strip.yaxis.tick_right()
     strip.yaxis.set_label_position("right")
-    strip.set_ylabel("exponent")
-    strip.axhline(0, color=GREY, linewidth=setting("axes.linewidth") / 2, zorder=1)
+    strip.axhline(0, color=GREY, linewidth=line_width(0.3), zorder=1)
     return strip
 
 
@@ -259,14 +206,8 @@ def plot_phases(
         As in `plot_bifurcation`.
     x, y : str, optional
         The columns to draw, by default the two that vary. Either may hold text, such as the rule.
-    color : dict, optional
-        Maps behaviours to other colours.
-    label : str, optional
-        Stands above the legend.
-
-    Returns
-    -------
-    Axes
+    color, label : optional
+        `color` is a dict from behaviours to other colours, and `label` stands above the legend.
 
     Examples
     --------
@@ -277,17 +218,23 @@ def plot_phases(
     ['settles', 'drifts', 'proven: converges', 'proven: never-converges']
     """
     check_table(table, "behaviour", "outlook", *(name for name in (x, y) if name is not None))
-    colors = _colors(color)
+    known, color = figures.BEHAVIOUR_COLORS, {} if color is None else color
+    if not isinstance(color, Mapping) or not set(color) <= set(known):
+        raise OptionError(f"color must map some of {', '.join(known)} to colours; got {color!r}")
+    colors = known | {name: series.checked_color(each) for name, each in color.items()}
     x, y = _axes_of(table, x, y)
-    across, up = cells_along(table, x), cells_along(table, y)
-    corners = [
-        (across.low, up.low),
-        (across.high, up.low),
-        (across.high, up.high),
-        (across.low, up.high),
-    ]
+    across, up = sweep_axes.cells_along(table, x), sweep_axes.cells_along(table, y)
+    xs, ys = [across.low, across.high, across.high, across.low], [up.low, up.low, up.high, up.high]
+    cells: Any = np.transpose([xs, ys])
     with drawing_on(ax) as ax:
-        keys = _draw_cells(ax, table, np.transpose(corners, (2, 0, 1)), colors)
+        keys, outlined = [], len(table) <= _MOST_OUTLINED
+        look: Any = {"ec": ax.get_facecolor(), "lw": line_width(0.6) * outlined, "aa": outlined}
+        for behaviour, shade in colors.items():
+            if (rows := table["behaviour"].isin([behaviour]).to_numpy()).any():
+                ax.add_collection(PolyCollection(cells[rows], fc=shade, gid=behaviour, **look))
+                keys.append(Patch(facecolor=shade, linewidth=0, label=behaviour))
+        if table["outlook"].isna().any():
+            keys.append(Patch(edgecolor=GREY, facecolor="none", linewidth=0.4, label="no forecast"))
         keys += _mark_proofs(ax, table, across.middle, up.middle, colors)
         ax.set_xscale("log" if across.logarithmic else "linear")
         ax.set_yscale("log" if up.logarithmic else "linear")
@@ -300,19 +247,9 @@ def plot_phases(
         if x is not None and not is_numeric(table, x):
             ax.tick_params(axis="x", labelrotation=30)
         names = ("" if name in (None, "rule") else axis_title(name) for name in (x, y))
-        title = "Behaviour seen" if table["behaviour"].notna().any() else "Outlook"
+        title = "Commonest behaviour" if table["behaviour"].notna().any() else "Outlook"
         finish(ax, title, *names, keys=keys, heading=label)
     return ax
-
-
-def _colors(color: Mapping[str, Any] | None) -> dict[str, Any]:
-    if color is None:
-        return BEHAVIOUR_COLORS
-    if not isinstance(color, Mapping) or not set(color) <= set(BEHAVIOUR_COLORS):
-        raise OptionError(
-            f"color must map some of {', '.join(BEHAVIOUR_COLORS)} to colours; got {color!r}"
-        )
-    return BEHAVIOUR_COLORS | {name: checked_color(each) for name, each in color.items()}
 
 
 def _axes_of(table: DataFrame, x: str | None, y: str | None) -> tuple[Any, Any]:
@@ -333,23 +270,6 @@ def _axes_of(table: DataFrame, x: str | None, y: str | None) -> tuple[Any, Any]:
         return None, free[0]
     rest = iter(free)
     return next(rest, None) if x is None else x, next(rest, None) if y is None else y
-
-
-def _draw_cells(ax: Axes, table: DataFrame, cells: Any, colors: dict[str, Any]) -> list[Any]:
-    """Fill cells shaped (rows, 4, 2), and return the legend's keys."""
-    keys, outlined = [], len(cells) <= _MOST_OUTLINED
-    look: Any = {
-        "ec": ax.get_facecolor(),
-        "lw": line_width(0.6) * outlined,
-        "antialiased": outlined,
-    }
-    for behaviour, color in colors.items():
-        if (rows := table["behaviour"].isin([behaviour]).to_numpy()).any():
-            ax.add_collection(PolyCollection(cells[rows], fc=color, gid=behaviour, **look))
-            keys.append(Patch(facecolor=color, linewidth=0, label=behaviour))
-    if table["outlook"].isna().any():
-        keys.append(Patch(edgecolor=GREY, facecolor="none", linewidth=0.4, label="no forecast"))
-    return keys
 
 
 def _mark_proofs(

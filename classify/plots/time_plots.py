@@ -31,7 +31,6 @@ class _Curve(NamedTuple):
     """A quantity of one run. A `minor` one is thin and pale, and may have several columns."""
 
     name: str
-    times: Array
     values: Array
     minor: bool = False
 
@@ -55,7 +54,7 @@ def plot_strategies(
     player : int
         Counted from 0.
     ax : Axes, optional
-        Where to draw. By default, a new figure from pyplot.
+        Where to draw, and what is returned. By default, new axes from pyplot.
     steps : int, optional
         The last step to draw. By default the run's, or fewer if its swings would blur together.
     average : bool
@@ -63,10 +62,6 @@ def plot_strategies(
     color, label : optional
         One value, or a list with one for each run. By default the legend names the runs by the
         settings in which they differ.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -81,7 +76,11 @@ def plot_strategies(
     if any((each.game.shape, each.game.labels) != (game.shape, game.labels) for each in runs):
         raise OptionError("to share this plot, the runs' games must have the same strategies")
     mixtures = [(each.average_strategies if average else each.strategies)[player] for each in runs]
-    last = _legible_steps(runs, mixtures) if steps is None else whole_number("steps", steps, 1)
+    last = longest = max(each.steps for each in runs)
+    for each, shares in zip(runs, mixtures, strict=True):
+        crowded = np.abs(np.diff(shares, axis=0)).sum(axis=1).cumsum() > _MOST_TRAVEL
+        last = int(each.times[1:][crowded].min(initial=last))
+    last = last if steps is None else whole_number("steps", steps, 1)
     rows = [np.searchsorted(each.times, last) + 1 for each in runs]
     mixtures = [each[:count] for each, count in zip(mixtures, rows, strict=True)]
     by_use = np.argsort(-np.vstack(mixtures).mean(axis=0), kind="stable")
@@ -90,30 +89,19 @@ def plot_strategies(
     with drawing_on(ax) as ax:
         all_series = series_of(ax, runs, color, label)
         for series, shares in zip(all_series, mixtures, strict=True):
-            times = series.run.times[: len(shares)]
-            curves = [_Curve(name, times, shares[:, each]) for each, name in names.items()]
+            curves = [_Curve(name, shares[:, each]) for each, name in names.items()]
             if len(rest):
                 largest = shares[:, rest].max(axis=1)
-                curves.append(_Curve(f"top of {len(rest):,} others", times, largest, minor=True))
+                curves.append(_Curve(f"top of {len(rest):,} others", largest, minor=True))
             _draw(ax, series, curves)
         ax.set_ylim(-0.02, 1.02)
         title = "Average strategies" if average else "Strategies"
         title += f" of {player_name(game, player)}"
-        if steps is None and last < max(each.steps for each in runs):
+        if steps is None and last < longest:
             title += f"\nto step {last:,}"
         alone = None if average or steps is not None else _alone(all_series)
         _finish(ax, title, "probability", alone)
     return ax
-
-
-def _legible_steps(runs: list[Run], mixtures: list[Floats]) -> int:
-    travels = (np.abs(np.diff(each, axis=0)).sum(axis=1).cumsum() for each in mixtures)
-    crowded = [
-        int(run.times[np.searchsorted(travel, _MOST_TRAVEL) + 1])
-        for run, travel in zip(runs, travels, strict=True)
-        if travel[-1] > _MOST_TRAVEL
-    ]
-    return min(crowded, default=max(run.steps for run in runs))
 
 
 def plot_nash_gap(
@@ -133,10 +121,6 @@ def plot_nash_gap(
     average : bool
         Also draw the gap of the time average of play.
 
-    Returns
-    -------
-    Axes
-
     Examples
     --------
     >>> from classify import Game, simulate
@@ -147,11 +131,9 @@ def plot_nash_gap(
     runs = listed_runs(run)
     with drawing_on(ax) as ax:
         for series in series_of(ax, runs, color, label):
-            each = series.run
-            curves = [_Curve("current play", each.times, each.nash_gap)]
-            if average:
-                curves.append(_Curve("time average", each.times, each.average_nash_gap))
-            _draw(ax, series, curves)
+            now, mean = series.run.nash_gap, series.run.average_nash_gap
+            curves = [_Curve("current play", now), _Curve("time average", mean)]
+            _draw(ax, series, curves if average else curves[:1])
         if (largest := ax.dataLim.y1) > 0:
             ax.set_yscale("log")
             ax.set_ylim(max(ax.dataLim.minposy, largest * _PRECISION) / 2, 2 * largest)
@@ -176,10 +158,6 @@ def plot_regret(
     player : int, optional
         Counted from 0. By default all are drawn or, of more than six, the largest regret.
 
-    Returns
-    -------
-    Axes
-
     Examples
     --------
     >>> from classify import Game, simulate
@@ -189,14 +167,14 @@ def plot_regret(
     runs, title = listed_runs(run), "Regret"
     with drawing_on(ax) as ax:
         for series in series_of(ax, runs, color, label):
-            game, times, regret = series.run.game, series.run.times, series.run.regret
-            curves = [_Curve(player_name(game, i), times, r) for i, r in enumerate(regret.T)]
+            game, regret = series.run.game, series.run.regret
+            curves = [_Curve(player_name(game, i), each) for i, each in enumerate(regret.T)]
             if player is not None:
                 curves = [curves[shared.checked_index("player", player, game.players)]]
                 title = f"Regret of {curves[0].name}"
             elif len(curves) > _MOST_NAMED:
                 title = "Largest regret"
-                curves = [_Curve(f"of {len(curves):,} players", times, regret.max(axis=1))]
+                curves = [_Curve(f"of {len(curves):,} players", regret.max(axis=1))]
             _draw(ax, series, curves)
         _finish(ax, title, "total, in payoff")
     return ax
@@ -212,19 +190,13 @@ def plot_log_volume(
 ) -> Axes:
     """Draw the measured log-volume beside its prediction, ±ε² Σ C, and a verdict's bound.
 
-    Nothing is predicted with memory loss or in self-play.
-
     Parameters
     ----------
     run, ax, color, label
-        As in `plot_strategies`.
+        As in `plot_strategies`. Nothing is predicted with memory loss or in self-play.
     result : Result, optional
         What `certify` returns for the run's game, region and regularizer. If it is chaotic, its
         bound is drawn for MWU and OMWU at a small step, until the orbit leaves the region.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -235,9 +207,7 @@ def plot_log_volume(
     """
     runs = listed_runs(run)
     volumes = [_measured(each.log_volume) for each in runs]
-    if result is not None:
-        for each in runs:
-            shared.check_same_subject(each, result)
+    shared.check_same_subject(runs, result)
     with drawing_on(ax) as ax:
         all_series = series_of(ax, runs, color, label)
         alone = _alone(all_series)
@@ -269,21 +239,15 @@ def _draw_bound(ax: Axes, run: Run, result: Result, measured: Floats, color: Any
         return
     expands = result.verdict == f"{run.rule}-chaotic"
     side = "floor" if expands else "ceiling"
-    proven = run.rule == "mwu" and result.max_step
     # Two players' steps enter as ε₁ε₂, and more players have equal ones here.
     one, other = map(Fraction, np.resize(run.step, 2).tolist())
     reach = nearest_float(Fraction(result.rate or 0) * one * other * (end - first) / 2)
     shares = np.linspace(0, 1, 50)  # Many points, since time may be logarithmic.
-    ax.plot(
-        first + (end - first) * shares,
-        measured[row] + (reach if expands else -reach) * shares,
-        "-^" if expands else "-v",
-        color=color,
-        linewidth=line_width(0.7),
-        markevery=[-1],
-        gid=SHARED_KEY,
-        label=f"proven {side}" if proven else f"{side} if ε is small",
-    )
+    times = first + (end - first) * shares
+    bound = measured[row] + (reach if expands else -reach) * shares
+    name = f"proven {side}" if run.rule == "mwu" and result.max_step else f"{side} if ε is small"
+    look: dict[str, Any] = {"color": color, "lw": line_width(0.7), "gid": SHARED_KEY}
+    ax.plot(times, bound, "-^" if expands else "-v", markevery=[-1], label=name, **look)
 
 
 def plot_exponents(
@@ -291,15 +255,7 @@ def plot_exponents(
 ) -> Axes:
     """Draw the Lyapunov exponents of the run so far, to show whether they level off.
 
-    Parameters
-    ----------
-    run, ax, color, label
-        As in `plot_strategies`. Of runs that are several or labelled, only the largest exponent
-        is drawn.
-
-    Returns
-    -------
-    Axes
+    The arguments are as in `plot_strategies`. Several or labelled runs show only the largest.
 
     Examples
     --------
@@ -314,13 +270,12 @@ def plot_exponents(
         alone = _alone(all_series)
         shown = [0.0, *(np.divide(ax.get_ylim(), 1.3) if ax.lines else ())]
         for series, history in zip(all_series, histories, strict=True):
-            times = series.run.times[1:]
-            curves = [_Curve("largest", times, history[:, 0])]
+            curves = [_Curve("largest", history[:, 0])]
             if alone:
-                curves.append(_Curve("smallest", times, history[:, -1]))
+                curves.append(_Curve("smallest", history[:, -1]))
             if alone and history.shape[1] > 2:
-                curves.append(_Curve("others", times, history[:, 1:-1], minor=True))
-            _draw(ax, series, curves)
+                curves.append(_Curve("others", history[:, 1:-1], minor=True))
+            _draw(ax, series, curves, first=1)
             # The first steps swing widely, and would hide the rest.
             first = 0 if alone and shared.logarithmic_from(alone) else len(history) // 10
             later = history[first:, : None if alone else 1]
@@ -347,10 +302,6 @@ def plot_divergence(
     seed : int
         Draws the direction in which the twin starts.
 
-    Returns
-    -------
-    Axes
-
     Examples
     --------
     >>> from classify import Game, simulate
@@ -361,16 +312,11 @@ def plot_divergence(
     with drawing_on(ax) as ax:
         all_series = series_of(ax, runs, color, label)
         for series in all_series:
+            twin = twin_distance(series.run, 1e-9, seed).dual
             drift = np.maximum.accumulate(precision_drift(series.run).strategies)
-            distances = {
-                "twin, in the dual space": twin_distance(series.run, 1e-9, seed).dual,
-                "float32 mixtures, most so far": drift,
-            }
-            curves = [
-                _Curve(name, series.run.times, np.where(distance > 0, distance, np.nan))
-                for name, distance in distances.items()
-            ]
-            _draw(ax, series, curves)
+            named = {"twin, in the dual space": twin, "float32 mixtures, most so far": drift}
+            shown = {name: np.where(each > 0, each, np.nan) for name, each in named.items()}
+            _draw(ax, series, [_Curve(name, each) for name, each in shown.items()])
             # A curve that is 0 at the end would leave the axis of steps too short.
             ax.update_datalim([(series.run.steps, 0)], updatey=False)
         if ax.dataLim.y1 > 0:
@@ -390,8 +336,8 @@ def _alone(all_series: Sequence[Series]) -> Run | None:
     return all_series[0].run if len(all_series) == 1 and all_series[0].label is None else None
 
 
-def _draw(ax: Axes, series: Series, curves: Sequence[_Curve]) -> None:
-    """Each curve has its own dashes, and its own colour unless the run has one."""
+def _draw(ax: Axes, series: Series, curves: Sequence[_Curve], first: int = 0) -> None:
+    """From the run's `first` record. Each curve has its own colour, unless the run has one."""
     for index, curve in enumerate(curves):
         look: dict[str, Any] = {"linestyle": _DASHES[index % len(_DASHES)]}
         if curve.minor:
@@ -399,13 +345,10 @@ def _draw(ax: Axes, series: Series, curves: Sequence[_Curve]) -> None:
         color = series.color
         if color is None:
             color = GREY if curve.minor else next_color(ax)
-        first, *_ = ax.plot(curve.times, curve.values, color=color, **look)
-        if series.label is None and series.color is None:
-            first.set_label(curve.name)
-            continue
-        if index == 0 and series.label is not None:
-            first.set_label(series.label)
-        if len(curves) > 1:
+        times = series.run.times[first : first + len(curve.values)]
+        line, *_ = ax.plot(times, curve.values, color=color, **look)
+        line.set_label(curve.name if series.color is None else series.label if index == 0 else None)
+        if series.color is not None and len(curves) > 1:
             ax.plot([], [], color=ink(), label=curve.name, gid=SHARED_KEY, **look)
 
 
@@ -413,7 +356,7 @@ def _finish(ax: Axes, title: str, quantity: str, alone: Run | None = None) -> No
     """Fit the axis of steps to all that is drawn. A run `alone` has its stay shaded."""
     last = int(max(ax.dataLim.x1, 1))
     turn = shared.logarithmic_from(alone) if alone and last == alone.steps else None
-    if alone and (stay := shared.stay_of(alone)):
+    if alone and (stay := alone.left_region) and not shared.why_verdict_is_silent(alone):
         ax.axvspan(0, min(stay, last), color=(GREY, 0.18), lw=0, zorder=0, label="in the region")
     if turn:
         ax.set_xscale("symlog", linthresh=turn, linscale=shared.SMOOTH_TURN)

@@ -7,18 +7,9 @@ import numpy as np
 from classify.errors import OptionError
 from classify.games.game import Game
 from classify.games.graphical import AnyGame
+from classify.reports import text as words
 from classify.reports import verdict_explanation
-from classify.reports.text import (
-    Entries,
-    about,
-    capital,
-    counted,
-    labelled,
-    listed,
-    percent,
-    printable,
-    strategy_text,
-)
+from classify.reports.text import Entries, about, capital, counted, labelled, listed, percent
 from classify.verdict.certify import Result
 
 if TYPE_CHECKING:
@@ -37,14 +28,9 @@ def explain(result: "Result | Forecast", full: bool = False) -> str:
     Parameters
     ----------
     result : Result or Forecast
-        What `certify` or `forecast` returned.
     full : bool
         By default the text fits one screen. The full text adds the proofs and their limits: for a
         verdict the LP's g and h, and for a forecast the measurements.
-
-    Returns
-    -------
-    str
 
     Notes
     -----
@@ -59,7 +45,7 @@ def explain(result: "Result | Forecast", full: bool = False) -> str:
     Domination  Passes for OMWU...
     """
     if isinstance(result, Result):
-        heading, sections = str(result.verdict), verdict_explanation.sections(result, full)
+        heading, sections = str(result.verdict), verdict_explanation.sections(result)
     else:
         # Explaining a verdict should not wait for the learning rules to load.
         from classify.forecasting.one_forecast import Forecast
@@ -70,34 +56,23 @@ def explain(result: "Result | Forecast", full: bool = False) -> str:
             raise OptionError(f"explain takes what certify or forecast returns; got a {kind}")
         heading = forecast_explanation.heading(result)
         sections = forecast_explanation.sections(result, full)
-    (_, first), *details = sections
-    summary = [*first, *_leaders(result.game, full), *_notes(result.game, full)]
+    summary = [*sections.pop(""), *_leaders(result.game, full), *_notes(result.game)]
     summary.sort(key=lambda entry: entry[0] == "Try")
     if not full:
         summary.append(("More", "Add --full, or full=True, for the details."))
-    parts = [
-        f"{printable(result.game_name or 'The game')} ({result.game_shape}): {heading}",
-        labelled(summary),
-        *(f"{title}\n{text}" for title, entries in details if (text := labelled(entries))),
-    ]
+    name = words.printable(result.game_name or "The game")
+    parts = [f"{name} ({result.game_shape}): {heading}", labelled(summary)]
+    if full:
+        parts += (f"{title}\n{text}" for title in sections if (text := labelled(sections[title])))
     return "\n\n".join(parts)
 
 
-def _notes(game: AnyGame, full: bool) -> Entries:
+def _notes(game: AnyGame) -> Entries:
     for note in game.notes:
         yield "Notes", f"{capital(note)}."
-    if game.stderr is None:
-        return
-    text = (
-        f"The payoffs are estimates, with standard errors of up to {about(game.stderr.max(), 2)}. "
-        "Every proof here is about the estimated table, not the true game."
-    )
-    if full:
-        text += (
-            " In Python, resample(game) gives the share of each verdict under that noise, and "
-            "resample(game, rule=..., step=...) the share of each outlook."
-        )
-    yield "Notes", text
+    if errors := [each.stderr.max() for each in words.tables_in(game) if each.stderr is not None]:
+        text = f"The payoffs are estimates, with standard errors of up to {about(max(errors), 2)}."
+        yield "Notes", f"{text} Every proof here is about the estimated table, not the true game."
 
 
 def _leaders(game: AnyGame, full: bool) -> Entries:
@@ -116,7 +91,7 @@ def _leaders(game: AnyGame, full: bool) -> Entries:
     table = table.loc[(-table["weight"].round(9)).sort_values(kind="stable").index]
     shown = []
     for agent, row in zip(table.index, table.to_dict("records"), strict=True):
-        text = f"{'' if game.labels else 'strategy '}{strategy_text(game, 0, agent)}"
+        text = f"{'' if game.labels else 'strategy '}{words.strategy_text(game, 0, agent)}"
         text += f" at {percent(row['weight'])}"
         if "weight_low" in row:
             text += f" ({row['weight_low']:.0%} to {row['weight_high']:.0%})"

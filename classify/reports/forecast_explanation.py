@@ -1,29 +1,16 @@
 """A forecast in plain words: what is proven, what was seen, where play ends, and what to try."""
 
-import math
 from dataclasses import replace
 from decimal import ROUND_FLOOR
 
 from classify.dynamics.rules import RULES, rule_name
 from classify.forecasting.behaviours import Behaviour
-from classify.forecasting.limits import Limit
 from classify.forecasting.one_forecast import Forecast, with_rule
 from classify.forecasting.watching import START_DISTANCE
-from classify.games.game import Game
 from classify.games.numbers import shortest_decimal
 from classify.outlook.outlooks import Outlook
-from classify.reports.text import (
-    Entries,
-    about,
-    at_least,
-    capital,
-    claim_text,
-    core_text,
-    counted,
-    listed,
-    percent,
-    small_steps_text,
-)
+from classify.reports import text as words
+from classify.reports.text import Entries, about, at_least, capital, counted, listed, percent
 from classify.shadowing.rule_proofs import CHAOS_REASONS, prove_horseshoe
 
 # One rule is said to settle more often only if its share of the runs is this much larger.
@@ -40,7 +27,7 @@ _DEEDS = {
     Behaviour.PERIODIC: ("repeated", "go round the same profiles again and again"),
     Behaviour.OSCILLATES: ("oscillated", "keep moving within bounds, with no sign of chaos"),
     Behaviour.DRIFTS: ("drifted", "keep switching, ever more slowly, so they can look settled"),
-    Behaviour.CHAOTIC: ("looked chaotic", "separate exponentially fast, but may yet settle"),
+    Behaviour.CHAOTIC: ("looked chaotic", "separated exponentially fast, which may not last"),
     Behaviour.UNCLEAR: ("stayed unclear", ""),
 }
 
@@ -50,10 +37,6 @@ def heading(found: Forecast) -> str:
     proven = str(found.outlook)
     if found.entropy_bound:
         proven = "chaos proven" if found.outlook == Outlook.UNPROVEN else f"chaos proven, {proven}"
-    return f"{proven} under {_settings_text(found)}"
-
-
-def _settings_text(found: Forecast) -> str:
     if not isinstance(found.step, tuple):
         steps = f"step size {_cut(found.step)}"
     elif len(found.step) <= _MOST_LISTED_PLAYERS:
@@ -61,7 +44,7 @@ def _settings_text(found: Forecast) -> str:
     else:
         steps = f"step sizes from {_cut(min(found.step))} to {_cut(max(found.step))}"
     memory = f" and memory loss {_cut(found.memory_loss)}" if found.memory_loss else ""
-    return f"{_name(found)}{' in self-play' * found.self_play}, at {steps}{memory}"
+    return f"{proven} under {_name(found)}{' in self-play' * found.self_play}, at {steps}{memory}"
 
 
 def _cut(value: float) -> str:
@@ -74,23 +57,20 @@ def _name(found: Forecast) -> str:
     return rule_name(found.rule, found.regularizer)
 
 
-def sections(found: Forecast, full: bool) -> list[tuple[str, Entries]]:
-    """The summary, and if `full` the details, each under its title."""
+def sections(found: Forecast, full: bool) -> dict[str, Entries]:
+    """The summary, which has no title, and the details. Each is worked out only if it is read."""
     others = _other_rules(found, full)
-    summary = [("", _summary(found, others, full))]
-    if not full:
-        return summary
-    return [
-        *summary,
-        ("What is proven", _proof_details(found)),
-        ("What was measured", _measurements(found)),
-        ("Other rules, with the same options", _comparisons(others)),
-    ]
+    return {
+        "": _summary(found, others, full),
+        "What is proven": _proof_details(found),
+        "What was measured": _measurements(found),
+        "Other rules, with the same options": _comparisons(others),
+    }
 
 
 def _summary(found: Forecast, others: list[Forecast], full: bool) -> Entries:
     proven = found._proven
-    outlook = "Proven", f"{capital(_name(found))} {claim_text(proven)}."
+    outlook = "Proven", f"{capital(_name(found))} {words.claim_text(proven)}."
     if found.outlook == Outlook.UNPROVEN:
         outlook = "Unproven", f"No proof says whether play converges. {proven.grounds}"
     # A horseshoe leads, with the typical runs right beside it.
@@ -114,12 +94,12 @@ def _chaos(found: Forecast) -> str:
         text = f"{capital(CHAOS_REASONS[reason])}."
         return text if reason in ("converges", "not-found") else f"{text} Chaos is not ruled out."
     pairs = " Each starts from two consecutive profiles, which need not be equal."
+    typical = "repeat" if found.outlook == Outlook.NEVER_CONVERGES else "settle or repeat"
     return (
         "Proven at this very step size: a horseshoe. So the mixtures have Li–Yorke chaos, a "
         f"topological entropy of at least {at_least(found.entropy_bound)} a step, and infinitely "
         f"many periodic orbits.{pairs * RULES[found.rule].optimistic} The horseshoe may have "
-        "measure 0, so typical runs may still settle or repeat"
-        + (": see what these did." if found.behaviour else ". No runs were made to measure that.")
+        f"measure 0, so typical runs may still {typical}."
     )
 
 
@@ -138,15 +118,11 @@ def _seen(found: Forecast, behaviour: Behaviour) -> str:
     if behaviour == Behaviour.SETTLES and found.memory_loss:
         meaning = "need not be at a Nash equilibrium, because of the memory loss"
     elif behaviour == Behaviour.PERIODIC and found.period == 1:
-        meaning = "are stuck at a profile that is not an equilibrium"
+        meaning = "are typically stuck at a profile that is not an equilibrium"
     elif behaviour == Behaviour.PERIODIC and found.period:
         meaning = f"typically come back every {found.period:,} steps"
-    sentences = [
-        f"In up to {counted(found.steps or 0, 'step')}, {tally(found)}.",
-        meaning and f"Runs that {deed} {meaning}.",
-        _beside_the_proof(found),
-    ]
-    return " ".join(filter(None, sentences))
+    text = f"In up to {counted(found.steps or 0, 'step')}, {tally(found)}. "
+    return f"{text}{meaning and f'Runs that {deed} {meaning}. '}{_beside_the_proof(found)}"
 
 
 def _beside_the_proof(found: Forecast) -> str:
@@ -164,42 +140,34 @@ def _beside_the_proof(found: Forecast) -> str:
 
 
 def _limits(found: Forecast, full: bool) -> Entries:
-    limits = found._limits
+    limits, tiny = found._limits, _ROUNDING * words.largest_payoff(found.game)
     shown = limits if full or len(limits) == _MOST_LIMITS + 1 else limits[:_MOST_LIMITS]
+    drawn = isinstance(found._settings.starts, int)
     for limit in shown:
-        yield "Ends at", _limit_text(found, limit, full)
+        text = limit.description
+        if not full and len(text) > _LONGEST_DESCRIPTION:
+            text = f"{text[:_LONGEST_DESCRIPTION]}…)"
+        if not limit.continuum and len(limit.payoffs) <= _MOST_LISTED_PLAYERS:
+            payoffs = (about(each if abs(each) > tiny else 0) for each in limit.payoffs)
+            text += f", paying {listed(payoffs)}"
+        interval = f" ({percent(limit.share_low)} to {percent(limit.share_high)})" if drawn else ""
+        yield "Ends at", f"{text}, from {percent(limit.share)} of the starts{interval}."
     if rest := limits[len(shown) :]:
         share = sum(each.share for each in rest)
         yield "Ends at", f"{len(rest):,} other limits, from {percent(share)} in all."
-    if limits and not math.isnan(limits[0].share_low):
+    if limits and drawn:
         yield "Ends at", "Starting mixtures are uniformly random. The intervals are 95%."
-
-
-def _limit_text(found: Forecast, limit: Limit, full: bool) -> str:
-    text = limit.description
-    if not full and len(text) > _LONGEST_DESCRIPTION:
-        text = f"{text[:_LONGEST_DESCRIPTION]}…)"
-    if not limit.continuum and len(limit.payoffs) <= _MOST_LISTED_PLAYERS:
-        tables = [found.game] if isinstance(found.game, Game) else found.game.edges.values()
-        tiny = _ROUNDING * max(abs(table.payoffs).max() for table in tables)
-        payoffs = (about(each if abs(each) > tiny else 0) for each in limit.payoffs)
-        text += f", paying {listed(payoffs)}"
-    text += f", from {percent(limit.share)} of the starts"
-    if not math.isnan(limit.share_low):
-        text += f" ({percent(limit.share_low)} to {percent(limit.share_high)})"
-    return f"{text}."
 
 
 def _other_rules(found: Forecast, full: bool) -> list[Forecast]:
     """MWU and OMWU with the same options. They are run only where their proofs leave a doubt."""
     if not full and found.outlook == Outlook.CONVERGES:
         return []
-    plain = replace(found, _settings=replace(found._settings, prove_chaos=False))
-    unrun = replace(found, _settings=replace(plain._settings, starts=0))
+    unrun = replace(found, _settings=replace(found._settings, starts=0))
     others = [with_rule(unrun, rule) for rule in ("mwu", "omwu") if rule != found.rule]
     decided = others[0].outlook in (Outlook.CONVERGES, Outlook.NEVER_CONVERGES)
     if len(others) == 1 and (full or not (decided or found.share_settles == 1)):
-        return [with_rule(plain, others[0].rule)]
+        return [with_rule(found, others[0].rule)]
     return others
 
 
@@ -208,19 +176,15 @@ def _advice(found: Forecast, others: list[Forecast]) -> Entries:
     converges = found.outlook == Outlook.CONVERGES
     if not converges and (cure := _cure(found, others)):
         yield "Try", cure
-    if found.share_chaotic and not (found.chaos_reason or converges) and _is_searchable(found):
-        yield "Try", "--prove-chaos searches for a proof of chaos at this step size."
+    if found.share_chaotic and not (found.chaos_reason or converges):
+        learning, steps = found._settings.learning, list(map(float, found._proven.step_sizes))
+        # With no budget the search ends at once, and says whether anything else stands in its way.
+        if prove_horseshoe(found.game, learning, steps, found._starts, 0, 0).reason == "budget":
+            yield "Try", "--prove-chaos searches for a proof of chaos at this step size."
     if (found.share_unclear or 0) >= _CLEAR_LEAD and found.steps:
         yield "Try", f"Longer runs, as with --steps {16 * found.steps}, may tell more."
     if len(found._limits) > 1 and found._limits[0].share_high - found._limits[0].share_low > 0.2:
         yield "Try", "--starts 1000 narrows the intervals."
-
-
-def _is_searchable(found: Forecast) -> bool:
-    """Whether a budget is all that the search for a horseshoe needs. With none, it ends at once."""
-    learning, steps = found._settings.learning, list(map(float, found._proven.step_sizes))
-    chaos = prove_horseshoe(found.game, learning, steps, found._starts, seed=0, budget=0)
-    return chaos.reason == "budget"
 
 
 def _cure(found: Forecast, others: list[Forecast]) -> str:
@@ -231,8 +195,8 @@ def _cure(found: Forecast, others: list[Forecast]) -> str:
         if each.outlook == Outlook.CONVERGES:
             return f"{choice(each)} is proven to converge from every start, with these options."
     for each in (found, *others):
-        if each._proven.step_limit:
-            steps = small_steps_text(each._proven)
+        if limit := each._proven.step_limit:
+            steps = each._proven.small_steps.format(limit=at_least(limit))
             return f"{choice(each)} is proven to converge from every start, {steps}."
     for each in others:
         if (each.share_settles or 0) >= (found.share_settles or 0) + _CLEAR_LEAD:
@@ -242,46 +206,32 @@ def _cure(found: Forecast, others: list[Forecast]) -> str:
 
 def _comparisons(others: list[Forecast]) -> Entries:
     for other in others:
-        claim, name = claim_text(other._proven), _name(other)
+        claim, name = words.claim_text(other._proven), _name(other)
         yield other.rule, f"Proven: {name} {claim}." if claim else f"No proof was found for {name}."
         if other.behaviour:
             yield other.rule, f"Seen from the same starts: {tally(other)}."
 
 
 def _proof_details(found: Forecast) -> Entries:
-    proven = found._proven
     if found.outlook == Outlook.UNPROVEN:
         yield "Obstacle", f"{found.reason}, as above."
     else:
-        yield "Proof", f"{found.reason}. {proven.grounds}"
+        yield "Proof", f"{found.reason}. {found._proven.grounds}"
         yield "Starts", "A start must give every strategy some probability."
-    yield "Core", core_text(proven)
-    if proven.core_verdict_applies and proven.core.shape == found.game.shape:
-        yield (
-            "Verdict",
-            f"The game is {found.core_verdict}. A verdict is about small steps inside one region, "
-            "and not about how play ends. The certify command explains it.",
-        )
+    yield "Core", words.core_text(found._proven)
 
 
 def _measurements(found: Forecast) -> Entries:
     if not found.behaviour:
         return
-    settings = found._settings
-    origin = f"drawn with seed {settings.seed}" if isinstance(settings.starts, int) else "as given"
-    yield (
-        "Runs",
-        f"The starts were {origin}, and the longest run took {found.steps:,} steps. The figures "
-        "below are medians. The exponent and the horizon are of the commonest behaviour's runs.",
-    )
-    if found.exponent is not None and abs(found.exponent) < _ROUNDING:
-        yield "Exponent", "The largest Lyapunov exponent was 0, to within rounding."
-    elif found.exponent is not None:
-        text = f"The largest Lyapunov exponent was {about(found.exponent, 2)} a step"
+    yield "Medians", "The gaps are of all runs, and the rest of those with the commonest behaviour."
+    if found.exponent is not None:
+        exponent = about(found.exponent if abs(found.exponent) > _ROUNDING else 0, 2)
+        text = f"The largest Lyapunov exponent of the cumulative payoffs was {exponent} a step"
         if found.exponent_low is not None and found.exponent_high is not None:
-            text += f", in an interval from {about(found.exponent_low, 2)}"
-            text += f" to {about(found.exponent_high, 2)}"
-        if found.exponent > 0 and found.behaviour != Behaviour.CHAOTIC:
+            low, high = about(found.exponent_low, 2), about(found.exponent_high, 2)
+            text += f", and a far longer run is likely to give from {low} to {high}"
+        if found.exponent > _ROUNDING and found.behaviour != Behaviour.CHAOTIC:
             text += ". A finite run can give a positive figure without chaos"
         yield "Exponent", f"{text}."
     fate = "stayed within 0.1 in every probability for the whole run"
@@ -293,5 +243,5 @@ def _measurements(found: Forecast) -> Entries:
             "Nash gap",
             f"By switching to best replies, the players could gain {about(found.nash_gap, 2)} in "
             f"all at the last profile, and {about(found.average_nash_gap, 2)} at the average of "
-            "the run. At an equilibrium they gain 0.",
+            "the run. At a Nash equilibrium they gain 0.",
         )

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from classify.games.game import Game
     from classify.games.graphical import AnyGame
     from classify.outlook.proven_outlook import OutlookResult
 
@@ -81,6 +82,15 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def tables_in(game: "AnyGame") -> "list[Game]":
+    """The edges of a graphical game, or else the game itself."""
+    return list(game.edges.values()) if hasattr(game, "edges") else [game]
+
+
+def largest_payoff(game: "AnyGame") -> float:
+    return max(float(abs(table.payoffs).max()) for table in tables_in(game))
+
+
 def player_name(game: "AnyGame", player: int) -> str:
     # The command imports this file at once, and should not wait for the learning rules.
     from classify.dynamics.run import player_number
@@ -96,46 +106,31 @@ def strategy_text(game: "AnyGame", player: int, strategy: int) -> str:
 
 def claim_text(found: "OutlookResult") -> str:
     """What is proven, as the rest of a sentence whose subject is the rule."""
-    profile = _pure_profile(found) if "{profile}" in found.claim else ""
+    game, profile = found.game, "each player keeps to one strategy"
+    if "{profile}" in found.claim and game.players <= _MOST_NAMED_PLAYERS:
+        names = [strategy_text(game, i, x.index(1)) for i, x in enumerate(found.equilibria[0])]
+        profile = listed(f"{player_name(game, i)} uses strategy {x}" for i, x in enumerate(names))
+        if len(set(names)) == 1:
+            profile = f"{'both' if game.players == 2 else 'all'} players use strategy {names[0]}"
     return found.claim.format(limit=at_least(found.step_limit or 0), profile=profile)
-
-
-def small_steps_text(found: "OutlookResult") -> str:
-    """The steps at which convergence is proven. There must be a `step_limit`."""
-    return found.small_steps.format(limit=at_least(found.step_limit or 0))
-
-
-def _pure_profile(found: "OutlookResult") -> str:
-    game = found.game
-    if game.players > _MOST_NAMED_PLAYERS:
-        return "each player keeps to one strategy"
-    names = [
-        strategy_text(game, player, mixture.index(1))
-        for player, mixture in enumerate(found.equilibria[0])
-    ]
-    if len(set(names)) == 1:
-        return f"{'both' if game.players == 2 else 'all'} players use strategy {names[0]}"
-    return listed(f"{player_name(game, i)} uses strategy {name}" for i, name in enumerate(names))
 
 
 def core_text(found: "OutlookResult") -> str:
     """Which strategies outlast elimination, and whether the others die out under this rule."""
     game, kept = found.game, sum(map(len, found.survivors))
     unfinished = "" if found.core_is_complete else " The budget ran out, so more may be dominated."
-    if kept == sum(game.shape):
-        return f"No strategy was found to be strictly dominated.{unfinished}"
     text = f"Removing strictly dominated strategies leaves {kept:,} of the {sum(game.shape):,}"
-    most = max(map(len, found.survivors))
-    if game.players <= _MOST_NAMED_PLAYERS and most <= _MOST_NAMED_STRATEGIES:
-        names = [
-            listed(strategy_text(game, player, each) for each in own)
-            for player, own in enumerate(found.survivors)
-        ]
-        keeps = (f"{player_name(game, i)} keeps {own}" for i, own in enumerate(names))
-        text += (
-            f": each player keeps {names[0]}" if len(set(names)) == 1 else f": {'; '.join(keeps)}"
-        )
-    text += f".{unfinished} {found.core_caveat or 'The others die out.'}"
+    if kept == sum(game.shape):
+        text = f"No strategy was found to be strictly dominated.{unfinished}"
+    else:
+        if game.players <= _MOST_NAMED_PLAYERS and max(found.core.shape) <= _MOST_NAMED_STRATEGIES:
+            for i, own in enumerate(found.survivors):
+                names = listed(strategy_text(game, i, each) for each in own)
+                text += f"{';' if i else ':'} {player_name(game, i)} keeps {names}"
+        text += f".{unfinished} {found.core_caveat or 'The others die out.'}"
     if found.core_verdict_applies and kept > game.players:
-        text += f" The verdict on the game that is left is {found.core_verdict}."
+        text += (
+            f" At its default δ, the game that is left is {found.core_verdict}. That is about "
+            "small steps inside one region, and not about how play ends."
+        )
     return text

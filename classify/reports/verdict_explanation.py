@@ -9,19 +9,10 @@ from classify.games.learning import Learning
 from classify.games.numbers import number_text
 from classify.games.region import Profile
 from classify.games.volume import exact_rate
-from classify.outlook.outlooks import Outlook
 from classify.outlook.proven_outlook import OutlookResult
 from classify.outlook.prover import prove_outlook
-from classify.reports.text import (
-    Entries,
-    about,
-    at_least,
-    capital,
-    claim_text,
-    core_text,
-    player_name,
-    strategy_text,
-)
+from classify.reports import text as words
+from classify.reports.text import Entries, about, at_least, capital
 from classify.robustness.escape import escape
 from classify.verdict.bernstein import fits_budget, fits_memory, least_budget
 from classify.verdict.cascade import plain_form
@@ -43,26 +34,6 @@ _CHAOTIC = (Verdict.MWU_CHAOTIC, Verdict.OMWU_CHAOTIC)
 # The part of the game that makes each of the two rules expand volume.
 _PARTS = ("Z", "K")
 
-_PROOFS = {
-    "trivial": "In each pair of players, one's payoffs are trivial: the other's choice never "
-    "changes which of its strategies leads, or by how much.",
-    "domination": "The paper's domination test.",
-    "lp": "The paper's linear program.",
-    "corners": "The volume rate C was evaluated at the region's corners, or at a few other points.",
-    "corner-bound": "A bound on the volume rate C that is weakest at a corner of the region "
-    "holds at every corner.",
-    "subdivision": "The region was cut into cells, and the volume rate C was bounded on each.",
-    "payment": "The volume rate C is a weighted average of its coefficients, and those of one sign "
-    "were shown to outweigh the few others, on the whole region or on each of a few cells.",
-    "curved-subdivision": "The weights that this regularizer gives to the profiles of the region "
-    "were covered with cells, and C was bounded on each.",
-    "witness-search": "A search found two points, and the volume rate C was computed at each.",
-    "semidefinite": "Up to its sign, the volume rate C is a positive constant plus sums of squares "
-    "with weights that are not negative.",
-    "zero-coefficients": "The volume rate C is a polynomial, and all its coefficients are 0.",
-    "edges": "The volume rate C is the sum of the edges' rates, each of which was bounded.",
-    "constant": "With this regularizer the volume rate C is one constant, which was computed.",
-}
 _OBSTACLES = {
     "budget": "The budget ran out. A larger --budget or --delta may decide the game.",
     "size": "The game is too large for its coefficients to fit in memory, and neither the cheap "
@@ -74,18 +45,16 @@ _OBSTACLES = {
 }
 
 
-def sections(result: Result, full: bool) -> list[tuple[str, Entries]]:
-    """The summary, and if `full` the details, each under its title."""
-    game, outlooks = plain_form(result.game), _outlooks(result)
-    bimatrix = game if isinstance(game, Game) and game.players == 2 else None
-    found = [("", _summary(result, bimatrix, outlooks))]
-    if full and bimatrix:
-        found.append(("The paper's tests", _test_details(result, bimatrix)))
-    if full:
-        found.append(("The volume rate C", _rate_details(result)))
-        found.append(("What the verdict covers", _coverage(result, outlooks)))
-        found.append(("Where learning ends", _ending_details(result, outlooks)))
-    return found
+def sections(result: Result) -> dict[str, Entries]:
+    """The summary, which has no title, and the details. Each is worked out only if it is read."""
+    outlooks = _outlooks(result)
+    return {
+        "": _summary(result, outlooks),
+        "The paper's tests": _test_details(result),
+        "The volume rate C": _rate_details(result),
+        "What the verdict covers": _coverage(result, outlooks),
+        "Where learning ends": _ending_details(result, outlooks),
+    }
 
 
 def _names(result: Result) -> tuple[str, str]:
@@ -100,8 +69,8 @@ def _detailed(result: Result) -> bool:
     return len(shape) <= _MOST_DETAILED_PLAYERS and math.prod(shape) <= _MOST_DETAILED_PROFILES
 
 
-def _summary(result: Result, bimatrix: Game | None, outlooks: list[OutlookResult]) -> Entries:
-    if bimatrix:
+def _summary(result: Result, outlooks: list[OutlookResult]) -> Entries:
+    if result.game.players == 2:
         yield "Domination", _domination(result)
         yield "Eqn. (8)", _linear_program(result)
     if result.verdict == Verdict.UNDECIDED:
@@ -109,25 +78,32 @@ def _summary(result: Result, bimatrix: Game | None, outlooks: list[OutlookResult
     else:
         yield "Proven", _claim(result)
         if not (result.domination or result.lp):
-            yield "Proof", _proof(result, missed=bimatrix is not None)
+            yield "Proof", _proof(result)
     if result.potential:
-        yield "Potential", "This is an exact potential game, so its volume rate is never positive."
+        yield "Potential", "This is an exact potential game."
     if result.fragile:
         yield "Warning", _fragility(result)
-    yield from _endings(result, outlooks)
-    if result.verdict == Verdict.INDEFINITE and _detailed(result):
-        yield from _smaller_region(result)
+    for name, claim in _by_rule(result, map(words.claim_text, outlooks)):
+        unproven = f"For {name}, a quick search proved nothing about convergence."
+        yield "In the end", f"{capital(name)} {claim}." if claim else unproven
+    for remark in dict.fromkeys(remark for each in outlooks for remark in each.remarks):
+        yield "Remark", remark
+    if not outlooks or outlooks[0].reason != "elimination":
+        yield "Try", "The forecast command runs a rule, and says where play ends."
+    delta = Fraction(f"{0.9 / max(result.game.shape):.2g}")
+    if result.verdict == Verdict.INDEFINITE and _detailed(result) and delta > result.delta:
+        # A larger δ is suggested only if it works.
+        budget = min(result._problem.settings.budget, _ASIDE_BUDGET)
+        verdict = certify(result.game, delta, regularizer=result.regularizer, budget=budget).verdict
+        if verdict in _CHAOTIC:
+            yield "Try", f"On the smaller region of --delta {about(delta)}, the game is {verdict}."
 
 
 def _domination(result: Result) -> str:
-    if min(result.game.shape) == 1:
-        return "Fails: a player has one strategy, so there is no rectangle of payoffs to compare."
-    if result.domination is None:
-        return (
-            "Fails: neither the zero-sum part Z nor the coordination part K θ-dominates the other."
-        )
-    rule = RULES.index(result.domination)
     parts = "the zero-sum part Z", "the coordination part K"
+    if result.domination is None:
+        return f"Fails: neither {parts[0]} nor {parts[1]} θ-dominates the other."
+    rule = RULES.index(result.domination)
     return (
         f"Passes for {_names(result)[rule]}, at every δ: {parts[rule]} dominates "
         f"{parts[1 - rule]}, with θ = {about(result.theta or 0)}."
@@ -169,13 +145,15 @@ def _claim(result: Result) -> str:
     )
 
 
-def _proof(result: Result, missed: bool = False) -> str:
-    text = f"{result.method}. {_PROOFS[result.method]}"
-    if result.verdict == Verdict.INDEFINITE and result.method.endswith("subdivision"):
-        text = f"{result.method}. Cutting the region into cells found two points that show it."
-    if missed and result.verdict in _CHAOTIC:
-        text += " The paper's tests are only sufficient, and miss this game."
-    return text
+def _proof(result: Result) -> str:
+    shown = "bounded the volume rate C away from 0 on the whole region."
+    if result.verdict == Verdict.NEUTRAL:
+        shown = "showed that the volume rate C is 0 everywhere."
+    elif result.verdict == Verdict.INDEFINITE:
+        shown = "found two points of the region, with volume rates C ≤ 0 and C ≥ 0."
+    elif result.game.players == 2:
+        shown += " The paper's tests are only sufficient, and miss this game."
+    return f'The method "{result.method}" {shown}'
 
 
 def _obstacle(result: Result) -> str:
@@ -187,8 +165,7 @@ def _obstacle(result: Result) -> str:
 
 
 def _fragility(result: Result) -> str:
-    tables = [result.game] if isinstance(result.game, Game) else result.game.edges.values()
-    size = max(float(abs(table.payoffs).max()) for table in tables)
+    size = words.largest_payoff(result.game)
     digits = _TRUSTED_DIGITS - math.ceil(math.log10(size))
     cure = f"with --digits {digits}, or game.rounded({digits})"
     if digits < 0:
@@ -202,21 +179,10 @@ def _fragility(result: Result) -> str:
     )
 
 
-def _smaller_region(result: Result) -> Entries:
-    """A larger δ is suggested only if it works."""
-    delta = Fraction(f"{0.9 / max(result.game.shape):.2g}")
-    if delta > result.delta:
-        budget = min(result._problem.settings.budget, _ASIDE_BUDGET)
-        verdict = certify(result.game, delta, regularizer=result.regularizer, budget=budget).verdict
-        if verdict in _CHAOTIC:
-            yield "Try", f"On the smaller region of --delta {about(delta)}, the game is {verdict}."
-
-
 def _outlooks(result: Result) -> list[OutlookResult]:
     """The outlooks of the plain rule and the optimistic one, or none if the game is large."""
     game, settings = result.game, result._problem.settings
-    tables = [game] if isinstance(game, Game) else game.edges.values()
-    if max(game.players, sum(math.prod(each.shape) for each in tables)) > _MOST_DETAILED_PROFILES:
+    if sum(math.prod(each.shape) for each in words.tables_in(game)) > _MOST_DETAILED_PROFILES:
         return []
     steps, budget = [_VANISHING_STEP] * game.players, min(settings.budget, _ASIDE_BUDGET)
     return [
@@ -227,21 +193,14 @@ def _outlooks(result: Result) -> list[OutlookResult]:
 def _by_rule(result: Result, texts: Iterable[str]) -> list[tuple[str, str]]:
     """Each rule's name and text. Two rules with one proof can still differ in their step limits."""
     named = list(zip(_names(result), texts, strict=False))
-    return [("each rule", named[0][1])] if named and named[0][1] == named[1][1] else named
+    if named and named[0][1] == named[1][1]:
+        return [(f"each of {' and '.join(_names(result))}", named[0][1])]
+    return named
 
 
-def _endings(result: Result, outlooks: list[OutlookResult]) -> Entries:
-    for name, claim in _by_rule(result, map(claim_text, outlooks)):
-        unproven = f"For {name}, a quick search proved nothing about convergence."
-        yield "In the end", f"{capital(name)} {claim}." if claim else unproven
-    converging = [each.outlook == Outlook.CONVERGES for each in outlooks]
-    if (result.verdict, True) in zip(_CHAOTIC, converging, strict=False):
-        yield "In the end", "So volume grows while play is in the region, and yet play converges."
-    if not outlooks or outlooks[0].reason != "elimination":
-        yield "Try", "The forecast command runs a rule, and says where play ends."
-
-
-def _test_details(result: Result, game: Game) -> Entries:
+def _test_details(result: Result) -> Entries:
+    if not isinstance(game := plain_form(result.game), Game) or game.players != 2:
+        return
     yield (
         "Parts",
         "Z = (A − B)/2 and K = (A + B)/2. One dominates the other if its second difference Δ is at "
@@ -274,7 +233,7 @@ def _rectangles(result: Result, game: Game) -> Entries:
         a, b = payoffs[:, j, k] + payoffs[:, j2, k2] - payoffs[:, j, k2] - payoffs[:, j2, k]
         sizes = [about(Fraction(abs(each), 2 * denominator)) for each in (a - b, a + b)]
         rows, columns = (
-            ", ".join(strategy_text(game, player, each) for each in pair)
+            ", ".join(words.strategy_text(game, player, each) for each in pair)
             for player, pair in enumerate([(j, j2), (k, k2)])
         )
         how = f"leads {other} by θ" if result.domination else f"falls short of {other}"
@@ -300,66 +259,53 @@ def _rate_details(result: Result) -> Entries:
             f"{capital(names[1 - rule])} contracts volume there, which does not mean that it "
             "converges, or that nearby starts stay close.",
         )
-        if result.domination or result.lp:
-            yield "Proof", _proof(result)
-    elif result.verdict == Verdict.NEUTRAL:
-        yield "Rate", "C = 0 on the whole region."
-    elif result.verdict == Verdict.INDEFINITE:
-        yield "Rate", "C ≤ 0 at one point of the region and C ≥ 0 at another."
-        for profile in (_detailed(result) and result.witnesses) or ():
-            yield "Witness", _witness(result, profile)
+    for profile in (_detailed(result) and result.witnesses) or ():
+        yield "Witness", _witness(result, profile)
 
 
 def _witness(result: Result, profile: Profile) -> str:
+    from classify.forecasting.limits import describe
+
     names, power = _names(result), result._problem.power
     weights = tuple(tuple(Fraction(x**power) for x in mixture) for mixture in profile)
     value = exact_rate(result.game, profile, weights)
     effect = f"{names[value < 0]} expands volume" if value else "neither rule changes volume"
-    parts = []
-    for player, mixture in enumerate(profile):
-        raised = [
-            f"{about(share)} on strategy {strategy_text(result.game, player, each)}"
-            for each, share in enumerate(mixture)
-            if share > result.delta
-        ]
-        play = f"puts {' and '.join(raised)}" if len(raised) < 6 else "mixes widely"
-        play = "mixes evenly" if len(set(mixture)) == 1 else play
-        parts.append(f"{player_name(result.game, player)} {play}")
-    return f"C = {about(value)}, so to second order {effect}, where {'; '.join(parts)}."
+    shares = [float(share) for mixture in profile for share in mixture]
+    place = describe(shares, shares, result.game.shape, result.game.labels)
+    return f"C = {about(value)}, so to second order {effect}, at about {place}."
 
 
 def _coverage(result: Result, outlooks: list[OutlookResult]) -> Entries:
-    yield "Region", "The verdict says nothing once any probability is below δ."
+    if result.verdict == Verdict.UNDECIDED:
+        return
     if result.max_step:
         yield "Steps", f"Step sizes ε up to {at_least(result.max_step)} are small enough for MWU."
     else:
         yield "Steps", "Small steps only, with no proven bound on how small."
     bimatrix = result.game.players == 2 and result.regularizer == "entropy"
     if result.verdict in _CHAOTIC and bimatrix and _detailed(result):
-        yield from _stay(result, stays_out=outlooks[0].reason == "elimination")
+        yield "Duration", _stay(result, stays_out=outlooks[0].reason == "elimination")
     if result.payoff_margin:
         margin = at_least(result.payoff_margin)
         yield "Payoffs", f"The verdict survives a change of up to {margin} in every payoff."
 
 
-def _stay(result: Result, stays_out: bool) -> Entries:
+def _stay(result: Result, stays_out: bool) -> str:
     """How long play can stay in the region."""
     found, rule = escape(result.game, result.delta), _CHAOTIC.index(result.verdict)
     name = _names(result)[rule]
     if not found.leaves:
-        yield "Duration", "No bound is proven on how soon play leaves the region, if it does."
-        if found.equilibrium:
-            yield "Duration", f"It holds a fully mixed equilibrium, at which {name} is unstable."
-        return
+        text = "No bound is proven on how soon play leaves the region, if it does."
+        unstable = f" There is an equilibrium in it, at which {name} is unstable at small steps."
+        return text + (unstable if found.equilibrium else "")
     # The example should be a step size that the verdict covers.
     step = max(min(_EXAMPLE_STEP, float(at_least(result.max_step or _EXAMPLE_STEP))), 1e-300)
     steps = found.steps(step, RULES[rule]) or 0
-    yield (
-        "Duration",
+    return (
         f"Play leaves the region, which holds no equilibrium. From any start, {name} with "
         f"ε = {about(step)} is outside within "
         f"{f'{steps:,}' if steps < 10**15 else f'about {about(steps)}'} steps. "
-        + ("In the end it stays out." if stays_out else "The verdict does not say if it returns."),
+        + ("In the end it stays out." if stays_out else "The verdict does not say if it returns.")
     )
 
 
@@ -371,7 +317,5 @@ def _ending_details(result: Result, outlooks: list[OutlookResult]) -> Entries:
     )
     for name, text in _by_rule(result, reasons):
         yield "Outlook", f"{capital(name)}: {text}"
-    for remark in dict.fromkeys(remark for each in outlooks for remark in each.remarks):
-        yield "Remark", remark
     if outlooks and outlooks[0].core.shape != result.game.shape:
-        yield "Core", core_text(outlooks[0])
+        yield "Core", words.core_text(outlooks[0])

@@ -70,6 +70,11 @@ def test_the_orbit_in_the_square_and_the_triangle(ax):
     np.testing.assert_allclose(line(ax, "start"), [expected])
 
 
+def test_the_region_of_three_players_is_called_a_projection(ax):
+    classify.plot_orbit(simulate(normal_form(2, 2, 2), steps=9), ax=ax)
+    assert "region, projected" in legend(ax)
+
+
 @pytest.mark.parametrize(
     ("game", "rule", "side"),
     [(PENNIES, "mwu", 1), (PENNIES, "omwu", -1), (DILEMMA, "mwu", -1), (DILEMMA, "omwu", 1)],
@@ -87,7 +92,7 @@ def test_the_certified_bound_holds_all_along_and_ends_with_the_stay(ax, game, ru
 def test_the_cloud_grows_as_the_tangent_map_says(ax):
     run = simulate(PENNIES, step=0.1, steps=200, start=[[0.5, 0.5]] * 2)
     classify.plot_cloud(run, ax, count=20, radius=1e-4)
-    radii = [np.linalg.norm(cloud.get_offsets(), axis=1) for cloud in ax.collections]
+    radii = [np.linalg.norm(cloud.get_xydata(), axis=1) for cloud in ax.lines]
     growth = np.exp(run.log_volume[[0, 50, 100, 200]] / 2)
     np.testing.assert_allclose(radii / growth[:, None], 1e-4 / np.sqrt(2), rtol=1e-5)
 

@@ -98,6 +98,15 @@ def test_convergence_is_not_shown_at_a_step_above_its_bound():
     )
 
 
+def test_a_tick_does_not_round_a_step_up_past_its_bound():
+    # The bound is 4/6, and 0.66666 would round to 0.6667.
+    game = Game.potential(3 * np.eye(2))
+    table = classify.sweep(game, {"step": [0.1 + 0.2, 0.66666, 5]}, starts=0)
+    assert table.outlook[1] == "converges"
+    ticks = classify.plot_phases(table, axes()).get_xticklabels()
+    assert [each.get_text() for each in ticks] == ["0.3", "0.6666", "5"]
+
+
 def test_horseshoes_are_marked_at_their_own_steps(roads):
     table = roads.assign(entropy_bound=[None, None, 0.01])
     for plot in (classify.plot_bifurcation, classify.plot_phases):

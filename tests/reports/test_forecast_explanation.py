@@ -93,6 +93,7 @@ def test_the_core_is_offered_only_where_the_rest_dies_out(options):
     game = Game([[1, -1], [-1, 1], [-0.05, -0.05]], [[-1, 1], [1, -1], [0, 0]])
     core = explained(forecast(game, step=0.25, starts=0, **options), full=True)["Core"]
     assert ("others die out" in core) == ("mwu-chaotic" in core) == (not options)
+    assert ("small steps" in core) == ("default δ" in core) == (not options)
 
 
 def test_one_of_several_strict_equilibria_is_not_called_the_only_one():
@@ -139,6 +140,13 @@ def test_a_horseshoe_stands_beside_what_typical_runs_do():
     assert 0.99 * found.entropy_bound < float(bound) <= found.entropy_bound
     assert "chaos proven" in said["title"] and list(said)[1:3] == ["Chaos", "Seen"]
     assert "measure 0" in said["Chaos"] and "every 3 steps" in said["Seen"]
+
+
+def test_runs_are_not_expected_to_settle_where_play_never_converges():
+    found = forecast(PENNIES, starts=1, steps=100)
+    chaos = {"entropy_bound": 0.01, "chaos_reason": "horseshoe", "behaviour": "chaotic"}
+    said = explained(replace(found, **chaos))
+    assert "never-converges" in said["title"] and "settle" not in said["Chaos"] + said["Seen"]
 
 
 def test_finding_no_horseshoe_proves_nothing():

@@ -70,7 +70,7 @@ def test_each_rule_of_a_potential_game_gets_its_own_step_limit():
     said = explained(certify(Game.potential(np.eye(2))))
     plain, optimistic = said["In the end"].split("OMWU", 1)
     assert numbers(plain) == [4] and numbers(optimistic) == [1.333]
-    assert "OMWU is Lyapunov chaotic" in said["Proven"] and "and yet" in optimistic
+    assert "OMWU is Lyapunov chaotic" in said["Proven"] and "yet" in said["Remark"]
 
 
 def test_outlooks_are_an_aside(classic):
@@ -110,10 +110,9 @@ def test_ftrl_is_named_and_gets_no_promise_that_is_for_mwu(classic):
 
 
 def test_an_undecided_result_says_what_to_try():
-    said = explained(
-        certify(Game(*correlated(np.random.default_rng(3), (7, 6), -0.8)), 0.05, budget=0)
-    )
-    assert "--budget" in said["Undecided"] and not said["Proven"]
+    game = Game(*correlated(np.random.default_rng(3), (7, 6), -0.8))
+    said = explained(certify(game, 0.05, budget=0), full=True)
+    assert "--budget" in said["Undecided"] and not said["Proven"] and not said["Steps"]
 
 
 @pytest.mark.parametrize("full", [False, True])
@@ -124,6 +123,26 @@ def test_notes_and_estimates_reach_the_reader(ask, full):
     game.stderr, game.notes = np.full(game.payoffs.shape, 0.25), ("3 matches were left out",)
     notes = explained(ask(game), full)["Notes"]
     assert "estimates" in notes and sorted(numbers(notes)) == [0.25, 3]
+
+
+@pytest.mark.parametrize("ask", [certify, lambda game: classify.forecast(game, starts=0)])
+def test_estimates_on_one_edge_of_a_graphical_game_reach_the_reader(ask):
+    known, estimated = Game.zero_sum(np.eye(2)), Game.zero_sum(np.eye(2))
+    estimated.stderr = np.full(estimated.payoffs.shape, 0.25)
+    game = classify.GraphicalGame({(0, 1): known, (1, 2): estimated})
+    assert numbers(explained(ask(game))["Notes"]) == [0.25]
+
+
+def test_what_two_rules_share_is_not_said_of_every_rule():
+    # Linear MWU has no such proof.
+    ending = explained(certify(Game.symmetric([[3, 0], [5, 1]])))["In the end"]
+    assert "MWU and OMWU" in ending and "each rule" not in ending.lower()
+
+
+def test_the_proof_says_what_it_showed_whatever_its_method():
+    flat = Game([[0, 0], [0, 0]], [[1, 2], [4, 3]])
+    proof = explained(certify(classify.GraphicalGame({(0, 1): flat, (1, 2): flat})))["Proof"]
+    assert "is 0 everywhere" in proof and "bounded" not in proof
 
 
 def test_a_tournament_shows_its_leaders():
