@@ -185,7 +185,7 @@ READERS = {
 
 
 @pytest.mark.parametrize("case", CALLS)
-@pytest.mark.parametrize("release", ["0.2.0"])
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
 def test_a_later_releases_tables_open_and_its_runs_resume(release, case, capsys):
     (command, suffix), folder = case.split("-"), STORED / release
     table = folder / f"{'table' if command == 'certify' else 'forecasts'}.{suffix}"
@@ -209,6 +209,19 @@ def test_a_later_releases_tables_open_and_its_runs_resume(release, case, capsys)
         assert old[:2] == new[:2] and all(map(classify.verify, old + new))
     classify.report(READERS[suffix](table), "page.html")
     assert f"in {len(stored)} games" in Path("page.html").read_text("utf-8")
+
+
+def test_a_stored_sweep_resumes(capsys):
+    folder = STORED / "0.3.0"
+    shutil.copy(folder / "games.jsonl", ".")
+    restore("sweep-csv", folder)
+    flags = ["-o", "out.csv", "--starts", 0, "--step", "0.1:0.2:2"]
+    assert "resuming after 5" in run_command(capsys, "forecast", "games.jsonl", *flags).err
+    stored, rows = read_rows(folder / "sweep.csv"), read_rows(Path("out.csv"))
+    assert rows[:5] == stored[:5]
+    assert [(r["position"], r["step"]) for r in rows] == [
+        (r["position"], r["step"]) for r in stored
+    ]
 
 
 def test_a_stored_sweep_gets_a_page_in_place_of_a_stored_one():
