@@ -142,7 +142,7 @@ def draw_shares(ax: Axes, found: Forecast, fates: list[Fate]) -> None:
     """A bar for each fate. A limit's has its interval, if the starts were drawn at random."""
     total, title = len(found._reached), "Share of the starts"
     for row, fate in enumerate(fates):
-        ax.barh(row, len(fate.runs) / total, 0.45)
+        ax.barh(row, len(fate.runs) / total, 0.45, alpha=0.7)  # The interval must show on black.
         # Above its bar, a long name takes no room from the axes.
         ax.text(0.005, row - 0.27, fate.name, va="bottom")
         if fate.limit is not None and not np.isnan((limit := found._limits[fate.limit]).share_low):

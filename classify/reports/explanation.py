@@ -91,8 +91,8 @@ def _leaders(game: AnyGame, full: bool) -> Entries:
     table = table.loc[(-table["weight"].round(9)).sort_values(kind="stable").index]
     shown = []
     for agent, row in zip(table.index, table.to_dict("records"), strict=True):
-        text = f"{'' if game.labels else 'strategy '}{words.strategy_text(game, 0, agent)}"
-        text += f" at {percent(row['weight'])}"
+        name, weight = words.strategy_text(game, 0, agent), percent(row["weight"])
+        text = f"strategy {name} at {weight}" if name.isdigit() else f"{name} {weight}"
         if "weight_low" in row:
             text += f" ({row['weight_low']:.0%} to {row['weight_high']:.0%})"
         shown.append(text)

@@ -126,7 +126,8 @@ def core_text(found: "OutlookResult") -> str:
         if game.players <= _MOST_NAMED_PLAYERS and max(found.core.shape) <= _MOST_NAMED_STRATEGIES:
             for i, own in enumerate(found.survivors):
                 names = listed(strategy_text(game, i, each) for each in own)
-                text += f"{';' if i else ':'} {player_name(game, i)} keeps {names}"
+                noun = "strategy" if len(own) == 1 else "strategies"
+                text += f"{';' if i else ':'} {player_name(game, i)} keeps {noun} {names}"
         text += f".{unfinished} {found.core_caveat or 'The others die out.'}"
     if found.core_verdict_applies and kept > game.players:
         text += (

@@ -149,7 +149,7 @@ def test_a_tournament_shows_its_leaders():
     # Against a, b and c in the ratio 1 : 2 : 1 they all break even, and d loses.
     margins = np.array([[0, 1, -2, 1], [-1, 0, 1, 1], [2, -1, 0, 1], [-1, -1, -1, 0]])
     leaders = explained(certify(Game.zero_sum(margins, labels=["abcd"] * 2)))["Leaders"]
-    assert re.findall(r'"(.)" at (\d+)%', leaders) == [("b", "50"), ("a", "25"), ("c", "25")]
+    assert re.findall(r'"(.)" (\d+)%', leaders) == [("b", "50"), ("a", "25"), ("c", "25")]
     nearly = explained(certify(Game.symmetric(margins + np.eye(4) / 100)))["Leaders"]
     assert "zero-sum part" in nearly and "zero-sum part" not in leaders
     for other in (Game.symmetric(margins + np.eye(4)), Game.zero_sum(np.eye(3))):
