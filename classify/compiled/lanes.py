@@ -119,8 +119,8 @@ def _in_blocks(stack: Any, constants: Any, inlet: Any, work: Any, outlet: Any, t
     width = inlet.shape[1]
     for start in range(0, len(stack), width):
         lanes = min(width, len(stack) - start)
-        for entry in range(stack.shape[1]):
-            for lane in range(lanes):
+        for lane in range(lanes):
+            for entry in range(stack.shape[1]):
                 inlet[entry, lane] = stack[start + lane, entry]
         _program(work, constants)
         for row in range(len(table)):

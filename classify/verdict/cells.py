@@ -22,7 +22,7 @@ import numpy as np
 from classify.compiled.kernel import helper
 from classify.compiled.lanes import WIDTH, smaller, vectors, work_array
 from classify.games.numbers import ROUNDOFF, Array, Floats
-from classify.verdict.bernstein import MAX_DEPTH, pair_at, pair_counts, pair_number
+from classify.verdict.bernstein import MAX_DEPTH, pair_counts, pair_number
 from classify.verdict.rounding import product_error
 
 # A coefficient's (a, b, c, d).
@@ -255,22 +255,24 @@ def collect_below(
             for lane in range(min(width, d + 1 - k * width)):
                 if swept[pairs * width + lane] >= 4 * ceiling:
                     continue
+                a = b = 0
                 for pair in range(pairs):
-                    if swept[pair * width + lane] < 4 * ceiling:
-                        low, (a, b) = swept[pair * width + lane] / 4, pair_at(pair)
+                    low = swept[pair * width + lane] / 4
+                    if low < ceiling:
                         if count < len(values):
                             values[count] = low
-                            _note(places[count], (a, b, k * width + lane, d))
+                            _note(places, count, (a, b, k * width + lane, d))
                         if low < least:
                             least = low
-                            _note(places[-1], (a, b, k * width + lane, d))
+                            _note(places, len(values), (a, b, k * width + lane, d))
                         count += 1
+                    a, b = (a + 1, b) if a < b else (0, b + 1)
     return count, least
 
 
 @helper
-def _note(row: Array, place: Place) -> None:
-    row[0], row[1], row[2], row[3] = place
+def _note(places: Array, row: int, place: Place) -> None:
+    places[row, 0], places[row, 1], places[row, 2], places[row, 3] = place
 
 
 class Curve(NamedTuple):

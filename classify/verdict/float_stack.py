@@ -188,23 +188,25 @@ def _measure_games(work: tuple[Array, ...], widths: tuple[float, ...]) -> None:
     game, part, gaps, out = numbers(work[0]), numbers(work[1]), numbers(work[4]), numbers(work[6])
     rows, columns, (n, m) = numbers(work[2]), numbers(work[3]), part.shape
     # The least size of a payoff that is not 0, or 1 if none is less. A NaN spreads to `zero`.
-    zero = 0 * game[0, 0, 0]
+    zero = 0 * abs(game[0, 0, 0])
     least = zero + 1
     for side in range(2):
-        sign = 2.0 * side - 1
+        sign, size, part_size = 2.0 * side - 1, zero, zero
         for j in range(n):
             for k in range(m):
                 part[j, k] = game[0, j, k] + sign * game[1, j, k]
-                size = abs(game[side, j, k])
-                least, zero = smaller(where_greater(size, 0.0, size, 1.0), least), zero + 0 * size
-        out[_PART_SIZES + side] = largest_size(part)
+                entry = abs(game[side, j, k])
+                size, part_size = larger(entry, size), larger(abs(part[j, k]), part_size)
+                least, zero = (
+                    smaller(where_greater(entry, 0.0, entry, 1.0), least),
+                    zero + 0 * entry,
+                )
+        out[_SIZES + side], out[_PART_SIZES + side] = size, part_size
         if len(gaps):
             out[_RADII + side] = radius(part, gaps, numbers(work[5]))
     for side in range(2):
-        matrix = game[side]
-        out[_SIZES + side] = largest_size(matrix)
-        centre(matrix, rows, columns)
-        out[_PEAKS + side] = largest_size(matrix)
+        centre(game[side], rows, columns)
+        out[_PEAKS + side] = largest_size(game[side])
     low, high = fill_corner_values(game, widths[0], widths[1], part, rows, columns)
     out[_CORNERS], out[_CORNERS + 1], out[_LEAST] = low, high, least + zero
     first, second = centring_error(n, m, out[_SIZES]), centring_error(n, m, out[_SIZES + 1])
