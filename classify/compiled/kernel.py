@@ -104,7 +104,7 @@ class Kernel(Generic[P, R]):
         """
         if not self.is_worth_compiling(operations):
             return self._without_compiling
-        return self._interruptibly if operations > _LONG_CALL else self
+        return partial(interruptibly, self) if operations > _LONG_CALL else self
 
     @cached_property
     def _is_cached(self) -> bool:
@@ -119,30 +119,29 @@ class Kernel(Generic[P, R]):
         with np.errstate(all="ignore"):
             return self.interpreted(*args, **kwargs)
 
-    def _interruptibly(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        """Compiled code ignores Ctrl-C, but a thread that waits for it does not."""
-        outcome: Future[R] = Future()
 
-        def run() -> None:
-            try:
-                outcome.set_result(self(*args, **kwargs))
-            except BaseException as error:
-                outcome.set_exception(error)
+def interruptibly(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Compiled code ignores Ctrl-C, but a thread that waits for it does not."""
+    outcome: Future[R] = Future()
 
-        threading.Thread(target=run, daemon=True).start()
-        # Before Python 3.14, Windows notices Ctrl-C only between two waits.
-        while not outcome.done():
-            wait([outcome], timeout=0.1)
-            stop_if_abandoned()
-        return outcome.result()
+    def run() -> None:
+        try:
+            outcome.set_result(function(*args, **kwargs))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    # Before Python 3.14, Windows notices Ctrl-C only between two waits.
+    while not wait([outcome], timeout=0.1).done:
+        stop_if_abandoned()
+    return outcome.result()
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """Make a function a `Kernel`."""
     return Kernel(function)
 
 
-def kernel_without_allocation(function: Callable[P, None]) -> Kernel[P, None]:
+def kernel_without_allocation(function: Callable[P, R]) -> Kernel[P, R]:
     """A `Kernel` that makes no arrays, and so like a helper need not count references."""
     return Kernel(function, allocates=False)
 

@@ -151,10 +151,8 @@ def float_coefficients(stack: Floats, region: Region) -> tuple[Floats, Floats]:
 def corner_range(stack: Floats, region: Region) -> tuple[Floats, Floats, Floats]:
     """The least and the greatest coefficient that is a value of C, and the same error bound."""
     payoffs, weights, noise = _centred(stack, region)
-    weights, values = (
-        [each._replace(corners_only=True) for each in weights],
-        np.zeros(payoffs.shape[1:]),
-    )
+    weights = [each._replace(corners_only=True) for each in weights]
+    values: Floats = np.zeros(payoffs.shape[1:])
     for pair in _pairs_that_count(stack.shape[2:]):
         values -= _pair_values(payoffs, pair, weights)
     values = values.reshape(-1, len(stack))

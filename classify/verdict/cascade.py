@@ -154,8 +154,10 @@ def decide_in_floats(
     with np.errstate(all="ignore"):
         admit(stack)
         finished = _run_in_floats(stack, deadline)
-    if problem.is_bimatrix:
-        _finish_rates(stack)
+    if problem.power != 1:
+        stack.out.rate[:] *= float(problem.rate_factor) * SAFE
+    elif problem.is_bimatrix:
+        corner_bound.add_guarantees(stack)
     return stack.out.head(finished)
 
 
@@ -187,19 +189,6 @@ def _run_in_floats(stack: FloatStack, deadline: float) -> int:
         unfinished = unfinished[is_open | _IS_LOOSE[out.method[unfinished]]]
     stack.give_up(without_verdict)
     return finished
-
-
-def _finish_rates(stack: FloatStack) -> None:
-    """Turn MWU's rates into FTRL's, or for MWU itself add the step size and the margin."""
-    out, problem = stack.out, stack.problem
-    if problem.power != 1:
-        out.rate[:] *= float(problem.rate_factor) * SAFE
-    elif len(games := np.flatnonzero(out.rate > 0)):
-        expanding = out.verdict[games] == MWU_CHAOTIC
-        margins, steps = corner_bound.float_guarantees(
-            stack.payoffs, games, out.rate[games], expanding
-        )
-        out.payoff_margin[games], out.max_step[games[expanding]] = margins, steps
 
 
 def run_methods(case: ExactCase) -> Finding:

@@ -101,34 +101,6 @@ class Result:
 FIELDS = tuple(each.name for each in fields(Result))[:-3]
 
 
-def make_result(game: AnyGame, problem: Problem, decision: Decision) -> Result:
-    numbers = {
-        name: getattr(decision, name)
-        for name in ("rate", "theta", "r_zero_sum", "r_coordination", "max_step", "payoff_margin")
-    } | {"exponent_bound": exponent_bound(decision.rate, sum(game.shape))}
-    optional: dict[str, Any] = {
-        name: None if math.isnan(value) else value for name, value in numbers.items()
-    }
-    return Result(
-        game_name=game.name,
-        game_shape=shape_of(game),
-        source=game.source,
-        position=game.position,
-        delta=problem.delta,
-        regularizer=problem.settings.regularizer.name,
-        verdict=VERDICTS[decision.verdict],
-        method=METHODS[decision.method],
-        domination=None if decision.domination == NONE else RULES[decision.domination],
-        lp=None if decision.lp == NONE else RULES[decision.lp],
-        potential=decision.potential,
-        fragile=decision.fragile,
-        game=game,
-        _problem=problem,
-        _decision=decision,
-        **optional,
-    )
-
-
 def certify(
     game: Any,
     delta: Delta = None,
@@ -173,4 +145,26 @@ def certify(
 
 
 def certify_with(game: AnyGame, settings: Settings) -> Result:
-    return make_result(game, problem_for(game.shape, settings), decide(game, settings))
+    problem, decision = problem_for(game.shape, settings), decide(game, settings)
+    names = "rate", "theta", "r_zero_sum", "r_coordination", "max_step", "payoff_margin"
+    numbers = {name: getattr(decision, name) for name in names}
+    numbers["exponent_bound"] = exponent_bound(decision.rate, sum(game.shape))
+    optional: dict[str, Any] = {name: None if math.isnan(x) else x for name, x in numbers.items()}
+    return Result(
+        game_name=game.name,
+        game_shape=shape_of(game),
+        source=game.source,
+        position=game.position,
+        delta=problem.delta,
+        regularizer=settings.regularizer.name,
+        verdict=VERDICTS[decision.verdict],
+        method=METHODS[decision.method],
+        domination=None if decision.domination == NONE else RULES[decision.domination],
+        lp=None if decision.lp == NONE else RULES[decision.lp],
+        potential=decision.potential,
+        fragile=decision.fragile,
+        game=game,
+        _problem=problem,
+        _decision=decision,
+        **optional,
+    )

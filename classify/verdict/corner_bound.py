@@ -14,13 +14,13 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.compiled.kernel import helper
 from classify.compiled.lanes import LaneKernel, larger, numbers, smaller, square_root
 from classify.games.numbers import ROUNDOFF, Array, Floats, float_below
 from classify.verdict.decisions import (
     CORNER_BOUND,
+    MWU_CHAOTIC,
     VERDICT_OF_SIGN,
     Decision,
     Finding,
@@ -187,23 +187,20 @@ def _safe_margin(rate: Any, radii: Any) -> Any:
     return _rounded_down(2 * rate / (radii + np.sqrt(radii * radii + 4 * rate)))
 
 
-def float_guarantees(
-    stack: Floats, games: NDArray[np.intp], rates: Floats, expanding: NDArray[np.bool_]
-) -> tuple[Floats, Floats]:
-    """The margins of some games of a stack with n ≤ m, and the steps of the `expanding` ones."""
-    margins, steps = [], [np.empty(0)]
-    size = max(1, _GROUP_PAYOFFS // stack[0].size)
-    for group in (slice(start, start + size) for start in range(0, len(games), size)):
-        chosen = np.flatnonzero(expanding[group])
-        sizes = _corner_bounds(stack.take(games[group], 0), with_rests=len(chosen) > 0)
-        margins.append(_safe_margin(rates[group], sizes.radii[0] + sizes.radii[1]))
+def add_guarantees(stack: FloatStack) -> None:
+    """Fill in the margin of each game that has a rate, and its step if MWU is the chaotic rule."""
+    out, size = stack.out, max(1, _GROUP_PAYOFFS // stack.payoffs[0].size)
+    rated = np.flatnonzero(out.rate > 0)
+    for games in (rated[start : start + size] for start in range(0, len(rated), size)):
+        rates, chosen = out.rate[games], np.flatnonzero(out.verdict[games] == MWU_CHAOTIC)
+        sizes = _corner_bounds(stack.payoffs.take(games, 0), with_rests=len(chosen) > 0)
+        out.payoff_margin[games] = _safe_margin(rates, sizes.radii[0] + sizes.radii[1])
         if len(chosen):
-            _, radii = _coordination(sizes, chosen, stack.shape[2:])
+            _, radii = _coordination(sizes, chosen, stack.payoffs.shape[2:])
             coordination = radii * radii / (4 * sizes.balances[chosen])
-            steps.append(
-                _safe_step(rates[group][chosen], sizes.norms.take(chosen, 1), coordination)
+            out.max_step[games[chosen]] = _safe_step(
+                rates[chosen], sizes.norms[:, chosen], coordination
             )
-    return np.concatenate(margins), np.concatenate(steps)
 
 
 def _measured_alone(floats: Floats) -> tuple[CornerBounds, Floats, float]:
@@ -217,7 +214,7 @@ def _measured_alone(floats: Floats) -> tuple[CornerBounds, Floats, float]:
 def exact_guarantees(
     floats: Floats, units: tuple[Fraction, ...], rate: Fraction, expanding: bool
 ) -> dict[str, float]:
-    """The same for one game, whose two matrices are the floats times their units."""
+    """The margin and the step of one game, whose two matrices are the floats times their units."""
     sizes, _, radius = _measured_alone(floats)
     norms, radii = (
         [as_decimal(Fraction(size) * unit) for size, unit in zip(each[:, 0], units, strict=True)]

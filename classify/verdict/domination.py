@@ -9,17 +9,19 @@ dominating K, and −1 for the reverse.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.compiled.kernel import helper, kernel, kernel_without_allocation
+from classify.compiled.kernel import helper, kernel_without_allocation
 from classify.errors import InputError
 from classify.games.decomposition import anchored
 from classify.games.numbers import Array, Exacts, Floats, as_integers, read_numbers
 from classify.games.shapes import check_shape, shape_text
+from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import (
     DOMINATION,
     MWU,
@@ -35,22 +37,15 @@ from classify.verdict.decisions import (
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack
 from classify.verdict.mean_cycle import difference_range, row_spreads
-from classify.verdict.rounding import (
-    DIFFERENCE_ERROR,
-    FRAGILE,
-    Scaled,
-    first_disorder,
-    largest_entry,
-    scaled,
-    widest_pair,
-)
+from classify.verdict.rounding import DIFFERENCE_ERROR, FRAGILE, largest_entry, scaled
 
 Rectangle = tuple[int, int, int, int]
 Pair = tuple[Any, Any]
+Rows = Sequence[int]
 
 _HOLDS, _FAILS, _UNCLEAR = range(3)
+# Rows of up to this many entries are sorted by insertion alone.
 _SHORT = 24
-
 # Beyond this many rectangles, the exact pass settles ties faster by sorting.
 _MOST_RECTANGLES = 2**16
 
@@ -201,19 +196,7 @@ def _scan_pairs(
     return status, 0, 0
 
 
-@kernel
-def _test_domination(
-    game: Array, sign: int, errors: Pair, slack: Pair, space: _SortSpace
-) -> tuple[int, int, int]:
-    return _scan_pairs(game, sign, errors, slack, space)
-
-
-@helper
-def _pair_margin(game: Array, j: int, other: int) -> Any:
-    """θ on one pair of rows, given that domination holds."""
-    first_low, first_high = difference_range(game[0], j, other)
-    second_low, second_high = difference_range(game[1], j, other)
-    return min(first_high - first_low, second_high - second_low)
+_SCAN = kernel_without_allocation(_scan_pairs)
 
 
 class Outcome(NamedTuple):
@@ -233,7 +216,7 @@ class DominationTest:
         self._game = np.stack(
             [anchored(each.T if self._tall else each) for each in (first, second)]
         )
-        self._scaled: list[Scaled] = [scaled(each) for each in self._game]
+        self._scaled = [scaled(each) for each in self._game]
         self._floats = np.stack([each.floats for each in self._scaled])
         self._error = 0.0 if all(each.exact for each in self._scaled) else DIFFERENCE_ERROR
 
@@ -252,41 +235,40 @@ class DominationTest:
                 return Outcome(None, self._breaking(sign, pair))
             if self._error == 0:
                 status, pair = self._scan(sign, (0.0, 0.0), space)
-            failed = pair if status == _FAILS else None
-            if status == _UNCLEAR:
-                failed = first_disorder(
-                    np.stack([first, -sign * second]), np.argwhere(space.unclear)
-                )
-            if failed:
-                return Outcome(None, self._breaking(sign, failed), fragile=True)
+            unclear = np.argwhere(space.unclear).tolist() if status == _UNCLEAR else []
+            for suspect in [pair] if status == _FAILS else unclear:
+                if (np.diff(self._columns_in_order(sign, suspect)[1]) > 0).any():
+                    return Outcome(None, self._breaking(sign, suspect), fragile=True)
         return self._attaining(sign)
 
     def _scan(self, sign: int, slack: Any, space: _SortSpace) -> tuple[int, tuple[int, int]]:
         _, n, m = self._game.shape
-        run = _test_domination.for_work(5 * n * n * m)
+        run = _SCAN.for_work(5 * n * n * m)
         status, j, other = run(self._floats, sign, (self._error, self._error), slack, space)
         return status, (j, other)
 
-    def _columns_in_order(self, sign: int, pair: tuple[int, int]) -> tuple[list[int], Exacts]:
+    def _columns_in_order(self, sign: int, pair: Rows) -> tuple[list[int], Exacts]:
         """The columns by a ascending, ties by b descending; and b in that order."""
+        stop_if_abandoned()
         a, b = self._game[:, pair[0]] - self._game[:, pair[1]]
         order = sorted(range(len(a)), key=lambda k: (a[k], -sign * b[k]))
         return order, sign * b[order]
 
-    def _breaking(self, sign: int, pair: tuple[int, int]) -> Rectangle:
+    def _breaking(self, sign: int, pair: Rows) -> Rectangle:
         order, b = self._columns_in_order(sign, pair)
         end = int((b - np.minimum.accumulate(b)).argmax())
         return self._rectangle(pair, (order[int(b[:end].argmin())], order[end]))
 
     def _attaining(self, sign: int) -> Outcome:
-        pairs = self._likely_widest()
-        pair = widest_pair(self._game, pairs) if len(pairs) > 1 else tuple(pairs[0].tolist())
+        pair = max(self._likely_widest(), key=self._margin)
         order, _ = self._columns_in_order(sign, pair)
-        return Outcome(
-            _pair_margin(self._game, *pair), self._rectangle(pair, (order[0], order[-1]))
-        )
+        return Outcome(self._margin(pair), self._rectangle(pair, (order[0], order[-1])))
 
-    def _likely_widest(self) -> Array:
+    def _margin(self, pair: Rows) -> Any:
+        stop_if_abandoned()
+        return np.ptp(self._game[:, pair[0]] - self._game[:, pair[1]], axis=1).min()
+
+    def _likely_widest(self) -> Any:
         """Pairs of rows among which one attains θ."""
         shift = self._scaled[0].unit.bit_length() - self._scaled[1].unit.bit_length()
         weights = [math.ldexp(1, min(max(each, 0), 200)) for each in (shift, -shift)]
@@ -295,9 +277,9 @@ class DominationTest:
         lows, highs = (((spreads + e) * weights).min(axis=1) for e in (-self._error, self._error))
         only_one = self._error == 0 or not self._floats.any(axis=(1, 2)).all()
         chosen = [lows.argmax()] if only_one else np.flatnonzero(highs >= lows.max())
-        return np.column_stack([rows[chosen], others[chosen]])
+        return np.column_stack([rows[chosen], others[chosen]]).tolist()
 
-    def _rectangle(self, rows: tuple[int, int], columns: tuple[int, int]) -> Rectangle:
+    def _rectangle(self, rows: Rows, columns: Rows) -> Rectangle:
         if self._tall:
             rows, columns = columns, rows
         return min(rows), max(rows), min(columns), max(columns)
@@ -319,7 +301,9 @@ def _theta(game: Floats, ranges: Floats) -> float:
         ranges[j] = high - low
         for other in range(j):
             if ranges[j] + ranges[other] > theta:
-                theta = max(theta, _pair_margin(game, j, other))
+                first_low, first_high = difference_range(game[0], j, other)
+                second_low, second_high = difference_range(game[1], j, other)
+                theta = max(theta, min(first_high - first_low, second_high - second_low))
     return theta
 
 
@@ -377,7 +361,7 @@ def _settle_ties(stack: FloatStack, games: Indices) -> Floats:
     return thetas
 
 
-def domination_in_floats(stack: FloatStack, games: Indices) -> None:
+def _in_floats(stack: FloatStack, games: Indices) -> None:
     stats, out, (n, m) = stack.statistics, stack.out, stack.payoffs.shape[2:]
     error_shares = np.where(stats.whole[games], 0, DIFFERENCE_ERROR)
     statistics = error_shares, stats.sizes, stats.radii
@@ -435,7 +419,7 @@ def domination_columns(case: ExactCase) -> dict[str, Any]:
 METHOD = Method(
     (DOMINATION,),
     applies=lambda problem: problem.is_bimatrix,
-    in_floats=domination_in_floats,
+    in_floats=_in_floats,
     prove=lambda case, _: proof_in(domination_exactly(case)),
     # The theorem's rate does not carry over to the Euclidean regularizer.
     exactly=lambda case: domination_exactly(case) if case.problem.power != 0 else None,

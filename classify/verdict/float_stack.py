@@ -197,10 +197,8 @@ def _measure_games(work: tuple[Array, ...], widths: tuple[float, ...]) -> None:
                 part[j, k] = game[0, j, k] + sign * game[1, j, k]
                 entry = abs(game[side, j, k])
                 size, part_size = larger(entry, size), larger(abs(part[j, k]), part_size)
-                least, zero = (
-                    smaller(where_greater(entry, 0.0, entry, 1.0), least),
-                    zero + 0 * entry,
-                )
+                least = smaller(where_greater(entry, 0.0, entry, 1.0), least)
+                zero = zero + 0 * entry
         out[_SIZES + side], out[_PART_SIZES + side] = size, part_size
         if len(gaps):
             out[_RADII + side] = radius(part, gaps, numbers(work[5]))

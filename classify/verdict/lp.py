@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from classify.compiled.kernel import interruptibly
 from classify.errors import ClassifyError, InputError, one_of
 from classify.games.decomposition import anchored
 from classify.games.game import Game
@@ -53,6 +54,8 @@ _AGREEMENT = Fraction(1, 10**6)
 
 # Many unlike fractions have a common denominator that is too long for a certificate.
 _LONGEST_DENOMINATOR_BITS = 4000
+# With this many coefficients, HiGHS takes long enough for someone to press Ctrl-C.
+_LONG_SOLVE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +161,14 @@ def minimize_with_highs(
     starts = np.arange(0, indices.size, indices.shape[1], dtype=np.int32)
     flat_indices = indices.ravel().astype(np.int32)
     model.addRows(len(indices), *row_bounds, indices.size, starts, flat_indices, values.ravel())
-    model.run()
+    if indices.size < _LONG_SOLVE:
+        model.run()
+    else:
+        model.HandleUserInterrupt = True
+        try:
+            interruptibly(model.run)
+        finally:
+            model.cancelSolve()
     if model.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         raise ClassifyError(f"HiGHS stopped: {model.modelStatusToString(model.getModelStatus())}")
     solution = model.getSolution()
@@ -263,7 +273,7 @@ def _rate(main: Any, rest: Any, delta: Any) -> Any:
     return (delta * main - rest) * (delta * main + rest)
 
 
-def lp_in_floats(stack: FloatStack, games: Indices) -> None:
+def _in_floats(stack: FloatStack, games: Indices) -> None:
     stats, delta, n = stack.statistics, float(stack.problem.delta), stack.payoffs.shape[2]
     radii = stats.radii.take(games, 1)
     main, rest = np.maximum(*radii), np.minimum(*radii)
@@ -336,7 +346,7 @@ def lp_columns(case: ExactCase) -> dict[str, Any]:
 METHOD = Method(
     (LP,),
     applies=lambda problem: problem.is_bimatrix and problem.power == 1,
-    in_floats=lp_in_floats,
+    in_floats=_in_floats,
     prove=lambda case, decision: proof_in(lp_exactly(case, Fraction(decision.rate))),
     exactly=lp_exactly,
     loose=True,

@@ -1,6 +1,8 @@
 """Seeded games that are awkward on purpose."""
 
 import numpy as np
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 SHAPES = [(2, 2), (2, 3), (4, 2), (3, 3), (3, 4), (4, 3), (1, 3), (3, 1), (2, 5)]
 
@@ -15,6 +17,17 @@ def ties(random, shape):
     first = random.integers(-2, 3, shape)
     noise = random.integers(-1, 2, shape) * (random.random(shape) < random.choice([0, 0.2, 1]))
     return np.stack([first, random.choice([-3, -1, -1, 0, 1, 1, 2]) * first + noise])
+
+
+@st.composite
+def small_games(draw):
+    """Bimatrix games of small integers, many of them near zero-sum or identical interests."""
+    shape = draw(st.tuples(st.integers(1, 4), st.integers(1, 4)))
+    first, noise = draw(
+        arrays(np.int64, (2, *shape), elements=st.integers(-9, 9), fill=st.nothing())
+    )
+    scale = draw(st.sampled_from([1, 50]))
+    return np.stack([scale * first, draw(st.integers(-2, 2)) * scale * first + noise])
 
 
 def gaussian(random, shape):

@@ -8,7 +8,17 @@ from itertools import permutations, product
 import numpy as np
 import oracle
 import pytest
-from samples import FAMILIES, SHAPES, correlated, many_players, ties, with_trivial_terms
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import (
+    FAMILIES,
+    SHAPES,
+    correlated,
+    many_players,
+    small_games,
+    ties,
+    with_trivial_terms,
+)
 
 import classify
 from classify import Game, GraphicalGame, certify, verify
@@ -137,22 +147,28 @@ def test_three_players_can_be_neutral_with_and_without_trivial_pairs():
         assert_true_of_the_region(result, game.exact_payoffs, np.random.default_rng(0))
 
 
-def test_symmetries_keep_or_flip_the_verdict():
-    random = np.random.default_rng(14)
-    for shape in [(2, 3), (4, 3), (3, 3), (5, 4)] * 8:
-        payoffs = np.rint(20 * correlated(random, shape, random.choice([0, -0.85, 0.85])))
-        payoffs = payoffs if random.integers(3) else ties(random, shape)
-        (first, second), verdict = payoffs, certify(Game(*payoffs)).verdict
-        rows, columns = map(random.permutation, shape)
-        for same in [
-            with_trivial_terms(random, payoffs),
-            payoffs[:, rows][:, :, columns],
-            (second.T, first.T),
-            (first * 1000, second),
-            (first, oracle.exact(second) / 7**40),
-        ]:
-            assert certify(Game(*same)).verdict == verdict
-        assert certify(Game(first, -second)).verdict == FLIPPED.get(verdict, verdict)
+@given(small_games(), st.integers(0, 99))
+def test_symmetries_keep_or_flip_the_verdict(payoffs, seed):
+    random, verdict = np.random.default_rng(seed), certify(Game(*payoffs)).verdict
+    (first, second), (rows, columns) = payoffs, map(random.permutation, payoffs.shape[1:])
+    for same in [
+        with_trivial_terms(random, payoffs),
+        payoffs[:, rows][:, :, columns],
+        (second.T, first.T),
+        (first * 1000, second),
+        (first, oracle.exact(second) / 7**40),
+    ]:
+        assert certify(Game(*same)).verdict == verdict
+    assert certify(Game(first, -second)).verdict == FLIPPED.get(verdict, verdict)
+
+
+def test_a_result_shows_what_the_reader_assumed_and_that_payoffs_are_estimates():
+    game = Game([[1, -1], [-1, 1]], [[-1, 1], [1, -1]], stderr=0.1)
+    game.notes = ("left out 3 matches <not yet played>",)
+    result = certify(game)
+    for text in (repr(result), result._repr_html_()):
+        assert "estimates" in text and "left out 3 matches" in text
+    assert "notes" not in repr(certify(game.payoffs))
 
 
 def test_the_strict_ordinal_two_by_two_games():

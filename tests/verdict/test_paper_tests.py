@@ -5,10 +5,13 @@ from fractions import Fraction
 import numpy as np
 import oracle
 import pytest
-from samples import FAMILIES, SHAPES
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import FAMILIES, SHAPES, small_games
 
 import classify
 from classify import Game, certify, dominates, trivial_distance, verify
+from classify.verdict.lp import part_distances
 
 SOLVERS = ["cycle", "highs", "cvxpy"]
 
@@ -31,6 +34,25 @@ def test_results_equal_exact_brute_force(family, solver):
         assert_matches_brute_force(result, payoffs)
         assert result.verdict != "undecided"
         assert verify(result.certificate, Game(*payoffs))
+
+
+@given(small_games(), st.integers(5, 40))
+def test_both_tests_prove_the_rates_that_the_theorems_state(payoffs, inverse_delta):
+    delta, exact = Fraction(1, inverse_delta), oracle.exact(payoffs)
+    result, facts = certify(Game(*payoffs), delta), oracle.paper_tests(*exact, delta)
+    assert_matches_brute_force(result, payoffs)
+    rest, main = sorted([facts["r_zero_sum"], facts["r_coordination"]])
+    rates = {
+        "domination": (facts["theta"] or 0) ** 2 * delta**4,
+        "lp": (delta * main) ** 2 - rest**2,
+    }
+    for test, rate in rates.items():
+        if rule := facts[test]:
+            assert result.verdict == f"{rule}-chaotic" and result.rate >= rate * (1 - 1e-9)
+            for profile in oracle.region_points(
+                payoffs.shape[1:], delta, np.random.default_rng(0), 3
+            ):
+                assert oracle.rate(exact, profile) * (1 if rule == "mwu" else -1) >= rate
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -65,6 +87,16 @@ def test_trivial_distance_is_optimal_and_feasible(solver, family):
             assert r == pytest.approx(float(oracle.radius(oracle.exact(matrix))), rel=2e-6, abs=0)
             misses = np.abs(matrix - g[:, None] - h)
             assert misses.max() <= r * (1 + 1e-5) + 1e-14 * np.abs(matrix).max()
+
+
+@given(small_games())
+def test_the_terms_of_each_part_attain_its_radius(payoffs):
+    first, second = payoffs
+    for part, found in zip(
+        [first - second, first + second], part_distances(Game(*payoffs)), strict=True
+    ):
+        radius = pytest.approx(float(oracle.radius(oracle.exact(part) / 2)))
+        assert found.r == radius and np.abs(part / 2 - found.g[:, None] - found.h).max() == radius
 
 
 def test_the_cycle_solver_agrees_with_highs_on_larger_matrices():
