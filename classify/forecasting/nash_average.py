@@ -3,10 +3,9 @@
 Everything here is computed in floats, and proves nothing.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from classify.errors import ClassifyError, InputError, whole_number
 from classify.games.decomposition import require_bimatrix
@@ -15,13 +14,17 @@ from classify.games.numbers import Array, Floats
 from classify.readers.adapters import as_game
 from classify.verdict.lp import minimize_with_highs
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+DEFAULT_DRAWS = 1000
 # Payoffs that differ by less than this share of their range count as equal.
 _TIE = 1e-9
 # The solver's own tolerance can give a strategy less weight than this.
 _LEAST_WEIGHT = 1e-6
 
 
-def nash_average(game: Any, *, draws: int = 1000, seed: int = 0) -> pd.DataFrame:
+def nash_average(game: Any, *, draws: int = DEFAULT_DRAWS, seed: int = 0) -> "DataFrame":
     """Rate the agents of a tournament by its maximum-entropy equilibrium.
 
     An agent that is listed twice counts once, and its copies share its weight. So copying an agent
@@ -51,31 +54,37 @@ def nash_average(game: Any, *, draws: int = 1000, seed: int = 0) -> pd.DataFrame
     >>> nash_average(Game.zero_sum(wins)).weight.round(3).tolist()
     [0.333, 0.333, 0.167, 0.167]
     """
+    import pandas as pd
+
     game = require_bimatrix(as_game(game), "a Nash average")
-    draws, seed = whole_number("draws", draws), whole_number("the seed", seed)
-    matrix, unit = _zero_sum_matrix(game)
-    names = game.labels or [[str(k + 1) for k in range(count)] for count in game.shape]
-    balance = matrix + matrix.T if names[0] == names[1] else None
-    symmetric = balance is not None and np.ptp(balance) <= _TIE
-    rows, columns = _equilibrium(matrix)
-    first, second = game.payoffs
-    payoffs = np.concatenate([first @ columns, rows @ second])
-    table = pd.DataFrame(
-        # Without the rounding, float error would rank agents that are level.
-        {"weight": [*rows, *columns], "payoff": np.round(payoffs, 11 - round(np.log10(unit))) + 0},
-        pd.MultiIndex.from_tuples(
-            [(player, name) for player, own in enumerate(names, 1) for name in own],
-            names=["player", "label"],
-        ),
+    found = pd.DataFrame(
+        nash_columns(game, whole_number("draws", draws), whole_number("the seed", seed))
     )
-    if game.stderr is not None and draws:
-        weights = _drawn_weights(matrix, game.stderr.max(axis=0) / unit, symmetric, draws, seed)
-        table["weight_low"], table["weight_high"] = np.quantile(weights, [0.025, 0.975], axis=0)
-        table["support_share"] = (weights > 0).mean(axis=0)
-    if symmetric:
-        table = table.iloc[: len(rows)].droplevel("player")
+    table = found.set_index([key for key in ("player", "label") if key in found])
     table.attrs["notes"] = game.notes
     return table
+
+
+def nash_columns(game: Game, draws: int, seed: int = 0) -> dict[str, Any]:
+    """The table as plain columns, so that an explanation need not wait for pandas to load."""
+    matrix, unit = _zero_sum_matrix(game)
+    names = game.labels or [[str(k + 1) for k in range(count)] for count in game.shape]
+    symmetric = bool(names[0] == names[1] and np.ptp(matrix + matrix.T) <= _TIE)
+    x, y = _equilibrium(matrix)
+    payoffs = np.concatenate([game.payoffs[0] @ y, x @ game.payoffs[1]])
+    columns: dict[str, Any] = {
+        "label": [*names[0], *names[1]],
+        "weight": np.concatenate([x, y]),
+        # Without the rounding, float error would rank agents that are level.
+        "payoff": np.round(payoffs, 11 - round(np.log10(unit))) + 0,
+    }
+    if game.stderr is not None and draws:
+        weights = _drawn_weights(matrix, game.stderr.max(axis=0) / unit, symmetric, draws, seed)
+        columns["weight_low"], columns["weight_high"] = np.quantile(weights, [0.025, 0.975], axis=0)
+        columns["support_share"] = (weights > 0).mean(axis=0)
+    if symmetric:
+        return {name: values[: len(x)] for name, values in columns.items()}
+    return columns | {"player": np.repeat([1, 2], game.shape)}
 
 
 def _zero_sum_matrix(game: Game) -> tuple[Floats, float]:

@@ -82,26 +82,24 @@ def _leaders(game: AnyGame, full: bool) -> Entries:
     first, second = game.payoffs / 4  # So that no sum overflows.
     if not np.array_equal(first, second.T) or np.ptp(first + second) >= _NEARLY * np.ptp(first):
         return
-    from classify.forecasting.nash_average import nash_average
+    from classify.forecasting.nash_average import DEFAULT_DRAWS, nash_columns
 
     margins = Game.zero_sum(2 * (first - second))
     margins.stderr = game.stderr
-    table = nash_average(margins, **({} if len(first) <= _MOST_REDRAWN_AGENTS else {"draws": 0}))
-    table = table.reset_index().query("weight > 0")
-    table = table.loc[(-table["weight"].round(9)).sort_values(kind="stable").index]
-    shown = []
-    for agent, row in zip(table.index, table.to_dict("records"), strict=True):
-        name, weight = words.strategy_text(game, 0, agent), percent(row["weight"])
+    table = nash_columns(margins, DEFAULT_DRAWS if len(first) <= _MOST_REDRAWN_AGENTS else 0)
+    weights, shown = table["weight"], []
+    for agent in np.argsort(-weights.round(9), kind="stable")[: np.count_nonzero(weights)].tolist():
+        name, weight = words.strategy_text(game, 0, agent), percent(weights[agent])
         text = f"strategy {name} at {weight}" if name.isdigit() else f"{name} {weight}"
-        if "weight_low" in row:
-            text += f" ({row['weight_low']:.0%} to {row['weight_high']:.0%})"
+        if "weight_low" in table:
+            text += f" ({table['weight_low'][agent]:.0%} to {table['weight_high'][agent]:.0%})"
         shown.append(text)
     if not full and len(shown) > _MOST_LEADERS + 1:
         shown[_MOST_LEADERS:] = [f"{len(shown) - _MOST_LEADERS} more"]
     exact = np.ptp(first + second) <= 1e-9 * np.ptp(first)
     text = f"The Nash average{'' if exact else ' of the zero-sum part, (A − B)/2,'} weighs "
     text += f"{listed(shown)}{', with 95% intervals' * ('weight_low' in table)}."
-    if others := len(first) - len(table):
+    if others := len(first) - int(np.count_nonzero(weights)):
         text += f" It gives no weight to {counted(others, 'other agent')}."
     if game.stderr is not None and "weight_low" not in table:
         text += " In Python, nash_average gives intervals."
