@@ -6,6 +6,7 @@ is carried on regardless, by up to a million steps, and must still be at its lim
 time against release 0.2.0.
 
 Usage: python benchmarks/labels.py [runs of each rule] [shape] [seed]
+It takes about five minutes.
 """
 
 import os

@@ -171,6 +171,15 @@ class TableStack:
         alike: Array = (part[:, 0] == part[:, 1].swapaxes(1, 2)).all(axis=(1, 2))
         return alike
 
+    @cached_property
+    def zero_sum(self) -> Array:
+        """Which games of two players are strategically zero-sum, up to rounding."""
+        part = self.parts[0, 1] - self.parts[0, 1].mean(axis=2, keepdims=True)
+        part = (part - part.mean(axis=3, keepdims=True)).reshape(len(part), 2, -1)
+        sizes = np.abs(part).max(axis=2, keepdims=True).clip(min=1e-300)
+        opposed: Array = np.abs((part / sizes).sum(axis=1)).max(axis=1) < 1e-9
+        return opposed
+
     def in_self_play(self) -> "TableStack":
         """Symmetric games as games of one player, who is its own opponent."""
         return TableStack(self.shape[:1], {(0, 0): self.parts[0, 1][:, :1]}, self.exponents)

@@ -39,8 +39,9 @@ SETTLES, PERIODIC, OSCILLATES, DRIFTS, CHAOTIC, UNCLEAR = range(len(BEHAVIOURS))
 
 # Pairs hold what ends a run early, then what is enough once it has ended anyway.
 _STILLNESS = 1e-6, 1e-3
-# How much the rise may vary from stage to stage in an oscillation, and in chaos.
-_STEADINESS, _CHAOTIC_STEADINESS = (0.02, 0.1), (0.15, 0.12)
+# How much the rise may vary from stage to stage in an oscillation, in chaos, and in chaos with
+# memory loss.
+_STEADINESS, _CHAOTIC_STEADINESS, _HELD_STEADINESS = (0.02, 0.1), (0.15, 0.12), (0.3, 0.5)
 # The logarithm of a stage's stretching in chaos. Shear stretches only a few times over, and
 # transient chaos seldom lasts for hundreds of Lyapunov times.
 _CHAOTIC_GROWTH = 500.0, 10.0
@@ -92,7 +93,9 @@ class Evidence:
     `history` ends with `stage`, and `standing` is of the latest profiles. `steps` is each orbit's
     largest step size, in the unit of its tables. `trap_narrowing` is the rule's, or None if no trap
     is proven for these learners. `volume_sign` is 1 for a rule that mixed equilibria repel, like
-    MWU, and −1 for one that they can attract. `drawn` says whether the starts are random.
+    MWU, and −1 for one that they can attract. `drawn` says whether the starts are random. For two
+    players under a rule that keeps volume, `conserves` says whose games are zero-sum, so that a
+    conserved quantity bounds their orbits.
     """
 
     stage: Stage
@@ -105,6 +108,7 @@ class Evidence:
     trap_narrowing: int | None
     volume_sign: int
     drawn: bool
+    conserves: Array | None
 
     def by_end(self, early: float, ended: float) -> Floats:
         return np.where(self.ended, ended, early)
@@ -178,7 +182,7 @@ def _oscillates(seen: Evidence) -> Array:
 
 def _is_chaotic(seen: Evidence) -> Array:
     stage, exponents = seen.stage, seen.history.exponents
-    error, (early, _) = stage.exponent_error, _CHAOTIC_STEADINESS
+    error, rises = stage.exponent_error, seen.history.rises
     positive = (stage.growth > seen.by_end(*_CHAOTIC_GROWTH)) & (stage.exponent > error)
     if seen.volume_sign < 0:
         # On its way in to an equilibrium, such a rule passes through weak chaos.
@@ -186,12 +190,15 @@ def _is_chaotic(seen: Evidence) -> Array:
     lasting = stage.exponent + error > 0.8 * exponents[-2]
     # Chaos whose range wanders is mostly on its way to settling or drifting, unless memory loss
     # holds it in, or it is very strong and shows no sign of fading.
-    held = (seen.memory_loss > 0) & seen.is_steady(2 * early, np.inf)
+    held = (seen.memory_loss > 0) & seen.is_steady(*_HELD_STEADINESS)
     strong = (stage.growth > 4 * _CHAOTIC_GROWTH[0]) & (
         stage.exponent + error > 0.95 * exponents.max(axis=0)
     )
-    bounded = seen.is_steady(*_CHAOTIC_STEADINESS) | held | (strong & seen.ended)
-    chaotic: Array = positive & lasting & bounded
+    bounded = seen.is_steady(*_CHAOTIC_STEADINESS)
+    if seen.conserves is not None:
+        # With nothing conserved, chaos leaks away in the end, however steady it has looked.
+        bounded = seen.conserves & (bounded | (seen.ended & (stage.rise < 1.8 * rises[0])))
+    chaotic: Array = positive & lasting & (bounded | held | (strong & seen.ended))
     return chaotic
 
 

@@ -107,6 +107,8 @@ class _Batch:
         self._watcher = Watcher(tables.field, learning, profiles, tangents, parameters, games)
         self._trap_narrowing = rule.trap_narrowing if learning.regularizer == ENTROPY else None
         self._volume_sign = 0 if learning.self_play else rule.volume_sign
+        keeps_volume = rule.volume_sign == 0 and len(tables.shape) == 2
+        self._conserves = self._gains.zero_sum[self._games] if keeps_volume else None
 
     def run(self, outlooks: Array, late_steps: int) -> Observations:
         watcher, given = self._watcher, self._settings.steps
@@ -130,6 +132,7 @@ class _Batch:
                 self._trap_narrowing,
                 self._volume_sign,
                 isinstance(self._settings.starts, int),
+                None if self._conserves is None else self._conserves[running],
             )
             behaviours = judge(seen)
             clear = behaviours != UNCLEAR if given is None else behaviours == SETTLES

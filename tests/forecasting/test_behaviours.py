@@ -155,6 +155,16 @@ def test_transient_chaos_on_the_way_to_an_equilibrium_is_not_chaotic(rule):
     assert (table.exponent_high * 2**15).max() > 10 and table.share_chaotic.max() == 0
 
 
+def test_a_rule_that_keeps_volume_stays_chaotic_only_where_something_is_conserved():
+    first, noise = np.random.default_rng(4).normal(size=(2, 5, 5))
+    exact, near = (
+        forecast(Game(first, extra * noise - 2 * first), "alternating", step=0.15, steps=2**15)
+        for extra in (0, 0.03)
+    )
+    assert exact.share_chaotic > 0.5 and near.share_chaotic == 0
+    assert near.orbits.exponent.max() * 2**14 > 10
+
+
 def test_a_slow_closed_orbit_does_not_drift():
     # The rule keeps a quantity nearly constant here, however close to the edge the start is.
     start = [[1 - Fraction(1, 10**30), Fraction(1, 10**30)], [0.5, 0.5]]
