@@ -65,7 +65,7 @@ def answered_chunks(
     `summary` is of all the games before `start`, and is kept up to date.
     """
     so_far = summary or Summary(job.question.schema)
-    sizer, threads = ChunkSizer(job.question, remote=scheduler is not None), job_count(jobs)
+    sizer, threads = ChunkSizer(job, remote=scheduler is not None), job_count(jobs)
 
     def answer(parts: Iterable[Placed], row: int, total: int | None) -> Iterator[Any]:
         sent: deque[Chunk] = deque()

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from classify.batch.questions import Effort, Kind, Point, Question
+from classify.batch.questions import Effort, Job, Kind, Point
 from classify.errors import InputError
 from classify.games.game import Game
 from classify.games.generators import Generated
 from classify.games.graphical import GraphicalGame
 from classify.games.stack import Entry, Stack, Unreadable
 
-# A chunk holds at most this many games, and `_GROWTH` times as many as the one before.
+# A chunk holds at most this many games, and differs from the one before by this factor at most.
 MOST_GAMES, _GROWTH = 2**16, 16
 # A chunk that takes this many times as long as planned stops, and hands back its other games.
 OVERRUN = 5
@@ -119,18 +119,20 @@ class Chunk(NamedTuple):
 class ChunkSizer:
     """Learns how many games of each kind fill a chunk, and cuts the chunks."""
 
-    def __init__(self, question: Question, *, remote: bool) -> None:
-        self._question = question
+    def __init__(self, job: Job, *, remote: bool) -> None:
+        self._question, self._certificates = job.question, job.certificates
         # A cluster spends milliseconds on handing over a task, and a thread microseconds.
         least_seconds, self._payoffs = (0.5, 2**21) if remote else (0, 2**20)
-        self._seconds = max(question.chunk_seconds, least_seconds)
+        self._seconds = max(job.question.chunk_seconds, least_seconds)
         self.time_limit = OVERRUN * self._seconds
         self._sizes = {REFUSED: _MOST_PARTS}
 
     def learn(self, costs: Costs) -> None:
         for kind, (games, seconds) in costs.items():
             affordable = games * self._seconds / max(seconds, 1e-9)
-            self._set(kind, min(affordable, max(_GROWTH * games, self._sizes[kind])))
+            # A slow chunk may only have waited for some code to load.
+            least, most = self._sizes[kind] / _GROWTH, max(_GROWTH * games, self._sizes[kind])
+            self._set(kind, min(max(affordable, least), most))
 
     def _set(self, kind: Kind, games: float) -> None:
         payoffs = len(kind.shape) * math.prod(kind.shape) if kind.in_floats else sum(kind.shape)
@@ -147,7 +149,9 @@ class ChunkSizer:
         for place, part in parts:
             kind, start, size = kind_of(part), 0, game_count(part)
             if kind not in firsts:
-                firsts[kind] = self._question.first_chunk_games(kind) if kind.in_floats else 1
+                first = self._question.first_chunk_games(kind) if kind.in_floats else 1
+                # A certificate costs far more than its answer.
+                firsts[kind] = max(first // _GROWTH, 1) if self._certificates else first
                 if kind not in self._sizes:
                     self._set(kind, firsts[kind])
             while start < size:

@@ -10,7 +10,7 @@ from batch_support import PENNIES, no_time_for_chunks, records, sizes_asked, wri
 
 import classify
 from classify.batch.chunks import ChunkSizer, GeneratedRange, game_count, kind_of
-from classify.batch.questions import Kind, VerdictQuestion
+from classify.batch.questions import Job, Kind, VerdictQuestion
 from classify.batch.sources import source_for
 from classify.batch.workers import ordered_map
 from classify.readers.loading import likely_games
@@ -19,7 +19,7 @@ from classify.verdict.problem import check_settings
 
 
 def new_sizer():
-    return ChunkSizer(VerdictQuestion(check_settings()), remote=False)
+    return ChunkSizer(Job(VerdictQuestion(check_settings())), remote=False)
 
 
 def chunk_sizes(shape, seconds_a_game, chunks=8):
@@ -44,6 +44,14 @@ def test_chunks_of_slow_games_stay_small():
     assert max(chunk_sizes((3, 3, 3), 0.02)) <= 5
     assert chunk_sizes((40, 40), 3.0) == [1] * 8
     assert chunk_sizes((1000, 1000), 1e-6) == [1] * 8
+
+
+def test_one_slow_start_does_not_make_chunks_tiny():
+    source, sizer = source_for(np.zeros((9000, 2, 3, 3))), new_sizer()
+    chunks = sizer.chunks(source.parts())
+    next(chunks)
+    sizer.learn({Kind((3, 3), True): (3, 5.0)})
+    assert len(next(chunks).parts[0][1]) > 100
 
 
 def test_the_last_chunks_are_small_so_that_workers_finish_together():

@@ -144,10 +144,12 @@ def no_time_for_chunks():
 
 @contextmanager
 def sizes_asked(question):
-    """Yields a list of the numbers of games in each call to a question's class."""
+    """Yields a list of the numbers of games in each call to a question's class, without haste."""
     sizes, answer = [], question.answer
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(question, "answer", lambda *a: sizes.append(len(a[1])) or answer(*a))
+        if chunks.OVERRUN:
+            patch.setattr(chunks, "OVERRUN", 10**6)
         yield sizes
 
 
