@@ -11,7 +11,7 @@ import numpy as np
 from classify.caching import cached_property
 from classify.errors import ClassifyWarning, InputError, one_of, whole_number
 from classify.games.labelled import Matrix, aligned, check_no_summary, is_frame, with_labels_of
-from classify.games.matches import checked_scores, frame_meetings
+from classify.games.matches import frame_meetings
 from classify.games.numbers import (
     Exacts,
     Floats,
@@ -89,10 +89,7 @@ class Game(NamedGame):
         stderr: Any = None,
     ) -> None:
         if len(payoffs) < 2:
-            raise InputError(
-                "a game needs one payoff table a player, as in Game(A, B). For a lone matrix, "
-                "use Game.zero_sum, Game.symmetric or Game.potential"
-            )
+            raise InputError("give one table a player, as in Game(A, B) or Game.zero_sum(A)")
         if len(payoffs) == 2 and any(map(is_frame, payoffs)):
             first, second = aligned(*map(_matrix, payoffs, map(_whose, (1, 2))))
             payoffs = first.values, second.values
@@ -111,12 +108,8 @@ class Game(NamedGame):
         # None when the floats stand for the payoffs exactly, which is the fast case.
         self._fractions: Exacts | None = None
         if any(fractions is not None for _, fractions in parts):
-            self._fractions = np.stack(
-                [
-                    _fractions_of(floats, part[1])
-                    for floats, part in zip(self._floats, parts, strict=True)
-                ]
-            )
+            exacts = map(_fractions_of, self._floats, (fractions for _, fractions in parts))
+            self._fractions = np.stack(list(exacts))
         if stderr is not None:
             self.stderr = checked_stderr(stderr, self.shape)
 
@@ -124,14 +117,7 @@ class Game(NamedGame):
     def zero_sum(
         cls, matrix: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game (A, −A).
-
-        Parameters
-        ----------
-        matrix : array, nested lists or DataFrame
-            The row player's payoffs A, of any shape.
-        name, labels
-            As for `Game`.
+        """The game (A, −A). The matrix A, `name` and `labels` are as for `Game`.
 
         Examples
         --------
@@ -145,14 +131,7 @@ class Game(NamedGame):
     def symmetric(
         cls, matrix: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game (A, Aᵀ), in which both players have the same strategies.
-
-        Parameters
-        ----------
-        matrix : array, nested lists or DataFrame
-            The square table A. A DataFrame's columns are matched to its rows by label.
-        name, labels
-            As for `Game`.
+        """The game (A, Aᵀ). A DataFrame's columns are matched to its rows by label.
 
         Examples
         --------
@@ -166,14 +145,7 @@ class Game(NamedGame):
     def potential(
         cls, potential: Any, *, name: str | None = None, labels: Labels | None = None
     ) -> Self:
-        """The game in which every player receives the same payoff.
-
-        Parameters
-        ----------
-        potential : array, nested lists or DataFrame
-            That payoff, with one axis per player.
-        name, labels
-            As for `Game`.
+        """The game in which every player receives `potential`, a table with one axis per player.
 
         Examples
         --------
@@ -190,13 +162,6 @@ class Game(NamedGame):
     ) -> Self:
         """The game in a table whose cells hold one payoff per player, as textbooks print it.
 
-        Parameters
-        ----------
-        table : array, nested lists or DataFrame of pairs
-            Shaped (n1, ..., nN, players).
-        name, labels
-            As for `Game`.
-
         Examples
         --------
         >>> Game.from_cells([[(3, 3), (0, 5)], [(5, 0), (1, 1)]]).payoffs[0].tolist()
@@ -204,10 +169,7 @@ class Game(NamedGame):
         """
         cells = as_array(table.to_numpy().tolist() if is_frame(table) else table, "the cells")
         if cells.ndim < 3 or cells.shape[-1] != cells.ndim - 1:
-            raise InputError(
-                "each cell needs one payoff a player, in a table with an axis a player; "
-                f"these cells are shaped {cells.shape}"
-            )
+            raise InputError(f"each cell needs one payoff a player; the shape is {cells.shape}")
         payoffs = np.moveaxis(cells, -1, 0)
         return cls(*payoffs, name=name, labels=_either(labels, with_labels_of(table, payoffs[0])))
 
@@ -227,10 +189,8 @@ class Game(NamedGame):
         rates : array, nested lists or DataFrame
             The square table W, in shares of 1, or out of 10 or 100. Its diagonal is ignored.
             Where an entry is None or NaN, the opposite entry gives it.
-        name, labels
-            As for `Game`.
-        unmet : {None, "drop", "ratings"}
-            What to do about pairs with no entry either way, as for `load`.
+        name, labels, unmet
+            As for `Game` and `load`.
 
         Examples
         --------
@@ -268,10 +228,8 @@ class Game(NamedGame):
         columns : sequence, optional
             The winner and the loser; or the two sides and the result; or the two sides and their
             points. A frame of just two sides and a result needs none.
-        name : str, optional
-            The game's name.
-        scores, unmet
-            As for `load`.
+        name, scores, unmet
+            As for `Game` and `load`.
 
         Returns
         -------
@@ -287,10 +245,7 @@ class Game(NamedGame):
         >>> game.labels[0], game.payoffs[0].tolist()
         (('ash', 'elm'), [[0.0, 0.25], [-0.25, 0.0]])
         """
-        meetings = frame_meetings(
-            frame, columns, None if scores is None else checked_scores(scores)
-        )
-        return _warned(cls._of_meetings(meetings, unmet, name))
+        return _warned(cls._of_meetings(frame_meetings(frame, columns, scores), unmet, name))
 
     @classmethod
     def _of_meetings(
@@ -336,12 +291,7 @@ class Game(NamedGame):
         return integers, denominator
 
     def rounded(self, digits: int) -> "Game":
-        """The game rounded to decimal places, which restores the ties that float error broke.
-
-        Parameters
-        ----------
-        digits : int
-            How many decimal places to keep.
+        """The game rounded to `digits` decimal places, which restores ties that float error broke.
 
         Examples
         --------
@@ -360,11 +310,8 @@ class Game(NamedGame):
         """Games are equal when their payoffs are; names and labels do not count."""
         if not isinstance(other, Game):
             return NotImplemented
-        if not np.array_equal(self._floats, other._floats):
-            return False
-        if self._fractions is None or other._fractions is None:
-            return self._fractions is other._fractions
-        return np.array_equal(self._fractions, other._fractions)
+        pairs: Any = (self._floats, other._floats), (self._fractions, other._fractions)
+        return all(np.array_equal(*pair) for pair in pairs)
 
     def __hash__(self) -> int:
         return hash((self.shape, self._floats.tobytes()))
@@ -425,17 +372,13 @@ def checked_stderr(stderr: Any, shape: tuple[int, ...]) -> Floats:
 def _common_shape(shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
     for player, shape in enumerate(shapes, 1):
         if len(shape) != len(shapes):
-            raise InputError(
-                f"{len(shapes)} players need payoff tables of {len(shapes)} axes, "
-                f"but player {player}'s has {len(shape)}"
-            )
+            raise InputError(f"{_whose(player)} need {len(shapes)} axes, but have {len(shape)}")
         if shape != shapes[0]:
-            hint = ""
-            if len(shape) == 2 and shape[::-1] == shapes[0]:
-                hint = "; both are indexed [row strategy, column strategy], so transpose one"
+            turned = shape[::-1] == shapes[0] and len(shape) == 2
             raise InputError(
-                f"player 1's payoffs are {shape_text(shapes[0])}, "
-                f"but player {player}'s are {shape_text(shape)}{hint}"
+                f"player 1's payoffs are {shape_text(shapes[0])}, but player {player}'s are "
+                + shape_text(shape)
+                + "; both have player 1's strategies as rows, so transpose one" * turned
             )
     check_shape(shapes[0])
     return shapes[0]

@@ -148,12 +148,6 @@ def generate(
     low = whole_number("low", low, least=-(2**53))
     if whole_number("high", high, least=low) > 2**53:
         raise OptionError(f"high must be at most 2**53; got {high}")
-    return Generated(
-        kind,
-        counts,
-        whole_number("the count", count),
-        whole_number("the seed", seed),
-        check_correlation(correlation, kind, len(counts)),
-        low,
-        int(high),
-    )
+    count, seed = whole_number("the count", count), whole_number("the seed", seed)
+    correlation = check_correlation(correlation, kind, len(counts))
+    return Generated(kind, counts, count, seed, correlation, low, int(high))

@@ -52,10 +52,7 @@ class GraphicalGame(NamedGame):
     def _add(self, ends: tuple[int, int], game: Game, counts: dict[int, int]) -> None:
         for player, count in zip(ends, game.shape, strict=True):
             if counts.setdefault(player, count) != count:
-                raise InputError(
-                    f"player {player} has {count} strategies here, "
-                    f"but {counts[player]} on an earlier edge"
-                )
+                raise InputError(f"an earlier edge gives player {player} other strategies")
         if ends[0] > ends[1]:
             first, second = game.payoffs if game.floats_are_exact else game.exact_payoffs
             ends, game = (ends[1], ends[0]), Game(second.T, first.T)
@@ -94,9 +91,7 @@ AnyGame = Game | GraphicalGame
 
 def require_game(game: object) -> AnyGame:
     if not isinstance(game, Game | GraphicalGame):
-        raise InputError(
-            f"expected a Game; got a {type(game).__name__}, which classify.as_game may convert"
-        )
+        raise InputError(f"expected a Game; got a {type(game).__name__}, which as_game may convert")
     return game
 
 

@@ -18,21 +18,18 @@ Names = tuple[str, ...]
 _INVISIBLE = " \t\r\n\f\v\u00a0\u2009\u202f\u3000\u200b\ufeff\x1a"
 _ENOUGH_CELLS = 200
 # A weighted mean cannot be told from the numbers, so its usual names are known too.
-_NAMES = re.compile(r"(grand |row |column )?(totals?|sum|mean|average|avg)\W*", re.IGNORECASE)
+_NAMES = r"(?i:(grand |row |column )?(totals?|sum|mean|average|avg)\W*)"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Matrix:
-    """One player's payoffs, or a table of results, with the labels that its source gave.
-
-    `matches` holds the number of matches behind each entry of results, where that is known.
-    """
+    """One player's payoffs, or a table of results, with the labels that its source gave."""
 
     values: Array
     rows: Names | None = None
     columns: Names | None = None
     name: str | None = None
-    matches: Floats | None = None
+    matches: Floats | None = None  # The number behind each entry of results, if it is known.
     notes: tuple[str, ...] = ()
 
     @property
@@ -47,17 +44,13 @@ class Matrix:
         """The table of strategies against themselves, with its columns in the rows' order."""
         shape = self.values.shape
         if len(shape) != 2 or shape[0] != shape[1]:
-            raise InputError(
-                f"a tournament or symmetric game needs a square matrix, not {shape_text(shape)}"
-            )
+            raise InputError(f"this kind of game needs a square matrix, not {shape_text(shape)}")
         names = self.rows or self.columns
         if self.columns and names == numbered(shape[0], 0) and not label_order(self.columns, names):
             names = self.columns  # pandas numbers the rows of a table that has only a header.
         order = order_if_shared(self.columns, self.rows)
         matches = None if self.matches is None else self.matches[:, order]
-        return replace(
-            self, values=self.values[:, order], rows=names, columns=names, matches=matches
-        )
+        return Matrix(self.values[:, order], names, names, self.name, matches, self.notes)
 
 
 def is_frame(table: object) -> bool:
@@ -68,8 +61,7 @@ def with_labels_of(table: Any, values: Array) -> Matrix:
     """The values, with the table's labels if it is a DataFrame."""
     if not is_frame(table):
         return Matrix(values)
-    rows, columns = (tuple(map(str, axis)) for axis in (table.index, table.columns))
-    return Matrix(values, rows, columns)
+    return Matrix(values, tuple(map(str, table.index)), tuple(map(str, table.columns)))
 
 
 def numbered(count: int, first: int = 1) -> Names:
@@ -170,23 +162,19 @@ def check_no_summary(values: Floats, rows: Names | None, columns: Names | None) 
     """Refuse a labelled first or last line of sums or means. A missing value is NaN."""
     sides = ("row", rows, values), ("column", columns, values.T)
     # Where rows and columns list the same strategies, a summary is both a row and a column.
-    same = rows and columns and set(map(respelt, rows)) == set(map(respelt, columns))
+    same = set(map(respelt, rows or ())) == set(map(respelt, columns or ()))
     for end in (-1, 0):
         found = [
             f"{side}, {quoted(labels[end])},"
             for side, labels, lines in sides
             if labels and len(labels) > 1 and not is_series(labels)
-            if sums_up(lines, end) or (end and _is_named(labels[end], bool(same)))
+            if sums_up(lines, end) or (end and re.fullmatch(_NAMES + "|All" * same, labels[end]))
         ]
-        if len(found) > bool(same):
+        if len(found) > same:
             raise InputError(
                 f"the {'last' if end else 'first'} {' and '.join(found)} looks like a summary of "
                 "the others. Delete it; if it is a strategy, move it between two others"
             )
-
-
-def _is_named(label: str, on_both_sides: bool) -> bool:
-    return bool(_NAMES.fullmatch(label)) or (on_both_sides and label == "All")
 
 
 def sums_up(lines: Floats, end: int) -> bool:

@@ -36,10 +36,16 @@ _FORMS = {
 # A leading zero marks a time or a date, as in 15:00.
 _POINTS = r"((?:0|[1-9][0-9]{0,8})(?:[.,][0-9]{1,9})?)"
 _SCORELINE = re.compile(rf"{_POINTS} ?([-–—−:]) ?{_POINTS}")
+_FEW_GOALS, _KICK_OFF = re.compile("(?!0:0)[0-9]:[0-9]"), re.compile("[12][0-9]:(15|30|45)")
 _FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 
-_WINNER = {"winner", "winning", "victor"}
-_LOSER = {"loser", "losing", "lost", "defeated", "beaten"}
+_WINNER = {"winner", "winners", "winning", "victor", "won"}
+_LOSER = {"loser", "losers", "looser", "losing", "lost", "defeated", "beaten", "rejected"}
+# Headings of numbers of which a side wants few.
+_LOSSES = {"loss", "losses", "lost", "defeats", "conceded", "place", "position", "rank", "l"}
+_SEATS = [({"home"}, {"away"}), ({"white"}, {"black"}), ({"a"}, {"b"}), ({"1"}, {"2"})]
+_DRAWS = {"draw", "draws", "drawn", "tie", "ties"}
+_TOTALS = {"games", "matches", "battles", "played", "total", "n", "num"}
 _SCORE = {"score", "scores", "result", "results", "outcome", "points", "won", "win", "wins"}
 _FILLER = {"first", "final", "game", "match"}
 
@@ -58,8 +64,8 @@ def checked_scores(scores: Any) -> Scores:
         checked = tuple((_text(value), _text(score)) for value, score in pairs)
         numbers = [exact(score) for _, score in checked if score]
     except (TypeError, ValueError):
-        numbers = []
-    if not numbers or not 0 <= min(numbers) <= max(numbers) <= 1:
+        checked = ()
+    if not checked or not all(0 <= number <= 1 for number in numbers):
         raise OptionError(
             "--scores must give the first side's score, from 0 to 1, for each result, as in "
             f"H=1,D=0.5,A=0; got {given!r}"
@@ -77,7 +83,7 @@ def _text(value: object) -> str:
     return text if isinstance(value, str) else text.removesuffix(".0")
 
 
-def frame_meetings(frame: Any, columns: Sequence[Any] | None, scores: Scores | None) -> Meetings:
+def frame_meetings(frame: Any, columns: Sequence[Any] | None, scores: Any) -> Meetings:
     if not is_frame(frame):
         raise InputError(f"matches come in a DataFrame, not a {type(frame).__name__}; see load")
     header = list(frame.columns)
@@ -95,25 +101,20 @@ def frame_meetings(frame: Any, columns: Sequence[Any] | None, scores: Scores | N
         lines.append(Column.of([*map(_text, values), ""]).tidied()[codes])
     unnamed = ("first", "second", "result", "points")
     titles = [n if isinstance(n, str) else own for n, own in zip(names, unnamed, strict=False)]
-    return match_meetings([lines], titles, scores)
+    return match_meetings([lines], titles, None if scores is None else checked_scores(scores))
 
 
 def match_meetings(
     batches: Iterable[Lines], columns: Sequence[str], scores: Scores | None, counted: bool = False
 ) -> Meetings:
-    """Add up lines of two sides, and of what else `columns` names.
-
-    That is nothing if the first side won, a result, or each side's points. If the lines are
-    `counted`, it is each side's wins, and perhaps the draws.
-    """
+    """Add up lines of `MATCH_COLUMNS`, or if `counted`, of two sides, their wins and the draws."""
     if scores is not None and len(columns) != 3:
         raise OptionError("--scores needs three columns: the two sides, then the result")
+    if len(columns) != 3:
+        check_order(columns)
     tally = _Tally(columns, scores)
     for lines in batches:
-        if counted:
-            tally.add_counts(lines)
-        else:
-            tally.add_matches(lines)
+        (tally.add_counts if counted else tally.add_matches)(lines)
     return tally.meetings()
 
 
@@ -150,6 +151,11 @@ class _Tally:
             lines, meanings, named = self._results(lines)
         elif len(lines) == 4:
             lines, (first, second) = self._played(lines)
+            if (low := (first < 0) | (second < 0)).any() and (first * second == 1)[low].all():
+                raise InputError(
+                    f"{_match(lines, low.argmax())}: −1 for both may be a tie, or a match that was "
+                    "not played. Write 0 for a tie, and otherwise leave the cells empty"
+                )
             meanings = np.select([first > second, first < second], [0, 1], 2)
         self._add(np.ravel_multi_index((*self._sides(lines), meanings, named), _SIZES))
 
@@ -163,14 +169,16 @@ class _Tally:
         for column in lines[2:]:
             unread = np.isnan(column.numbers())
             blanks.append(unread & _each(column, _is_blank))
-            numbers.append(np.where(unread, _each(column, _number), column.numbers()))
+            own = np.where(unread, _each(column, _number), column.numbers())
+            # In cricket 180/5 is 180 runs for 5 wickets, and not 36.
+            numbers.append(np.where(_each(column, _is_ratio), np.nan, own))
         unplayed = np.all(blanks, axis=0)
         for column, name, own in zip(lines[2:], self.columns[2:], numbers, strict=True):
             for line in np.flatnonzero(np.isnan(own) & ~unplayed)[:1]:
                 raise InputError(
                     f"{_match(lines, line)}: expected a number under {quoted(name)}, found "
-                    f"{quoted(column.text(line))}. --columns names the two sides, then a number "
-                    "for each"
+                    f"{quoted(column.cells[column.codes[line]])}. --columns names the two sides, "
+                    "then a number for each"
                 )
         return self._without(lines, unplayed), [own[~unplayed] for own in numbers]
 
@@ -178,7 +186,13 @@ class _Tally:
         """The matches that were played, each one's meaning, and the side that its result names."""
         results, named = lines[2], np.full(len(lines[0]), _NAMES_NEITHER)
         names = [cell for cell in results.cells if cell and not self._is_overridden(cell)]
-        for spelling in (loosely, str):
+        if any(map(_FEW_GOALS.fullmatch, names)):
+            for time in filter(_KICK_OFF.fullmatch, names):
+                raise InputError(
+                    f"{time!r} may be a score, or the time of a match to come. Leave such matches "
+                    f"out with --scores {time}=, or write the scores with a dash"
+                )
+        for spelling in (_plain, str):
             index = {spelling(name): code for code, name in enumerate(names)}
             first, second, result = (_codes(column, index, spelling) for column in lines)
             named[(result >= 0) & (result == second)] = _NAMES_SECOND
@@ -289,8 +303,8 @@ class _Tally:
             f"the result {quoted(result)} of {quoted(first)} against {quoted(second)}, under "
             f"{quoted(self.columns[2])}, {problem or 'is not understood'}. Give the score of "
             f"{quoted(self.columns[0])} for each value with --scores {option}, writing 1 for its "
-            "win, 0.5 for a tie, 0 for its loss, and nothing to leave the match out. Or have "
-            f"--columns name {MATCH_COLUMNS}"
+            "win, 0.5 for a tie, 0 for its loss, and nothing to leave the match out. But if it "
+            "names a player, spell it as the sides do; and if it is no result, change --columns"
         )
 
 
@@ -299,7 +313,7 @@ def _each(column: Column, function: Callable[[str], Any]) -> Array:
     return np.array([function(cell) for cell in column.cells or [""]])[column.codes]
 
 
-def _codes(column: Column, index: dict[str, int], spelling: Callable[[str], str] = str) -> Array:
+def _codes(column: Column, index: dict[Any, int], spelling: Callable[[str], Any] = str) -> Array:
     return _each(column, lambda cell: index.get(spelling(cell), -1))
 
 
@@ -309,6 +323,10 @@ def _match(lines: Lines, line: Any) -> str:
 
 def _is_blank(cell: str) -> bool:
     return bool(_UNPLAYED.fullmatch(loosely(cell).strip("-–—")))
+
+
+def _is_ratio(cell: str) -> bool:
+    return "/" in cell and not re.fullmatch(r"(\d+ )?1/2", cell)
 
 
 def _number(cell: str) -> float:
@@ -337,6 +355,10 @@ def _usual_meaning(cell: str, first: str, second: str) -> _Meaning:
         return "unplayed", _TIE
     if text in (loosely(first), loosely(second)):
         return "column", _WIN if text == loosely(first) else _LOSS
+    # W may be White and L may be left, and in chess 1-0 is White's win whoever is listed first.
+    white_second = "white" in _words(second) and text in ("w", "1-0", "0-1")
+    if white_second or (text == "l" and "left" in _words(first)):
+        return None, _TIE
     for meaning, pattern in _FORMS.items():
         if re.fullmatch(pattern, text):
             return meaning
@@ -355,7 +377,29 @@ def _words(heading: str) -> set[str]:
 def _role(heading: str) -> Fraction | None:
     """The score of whoever is named under a heading such as `winner` or `losing team`."""
     wins, loses = (bool(_words(heading) & words) for words in (_WINNER, _LOSER))
+    if re.search("(?i)lost.?to|(beaten|defeated).?by", heading):
+        return _WIN
     return None if wins == loses else _WIN if wins else _LOSS
+
+
+def check_order(columns: Sequence[str]) -> None:
+    """Refuse headings that contradict their places in --columns."""
+    first, second, *numbers = map(_words, columns[:4])
+    own, other = first - second, second - first
+    if not numbers and ((own, other) in _SEATS or (other, own) in _SEATS):
+        raise InputError(f"{listed(columns)} do not say who won; with --columns, add the result")
+    seconds = [
+        bool(words & other and not words & {*own, "vs", "against"})
+        != bool(words & _LOSSES and "win" not in words)
+        for words in numbers
+    ]
+    neither = any(words & _DRAWS or words <= _TOTALS for words in numbers if words)
+    if neither or numbers == [{"w"}, {"d"}] or seconds in ([True], [True, False]):
+        raise InputError(
+            f"after the two sides, --columns names the points, wins or rate of {quoted(columns[0])}"
+            f", then any of the other side, then any draws. {listed(columns[2:])} seem to be "
+            "something else; name other columns, or rename these"
+        )
 
 
 def _is_first_sides(form: str | None, columns: Sequence[str]) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -53,8 +54,12 @@ def parse_number(text: str) -> Fraction:
         if int(ratio[2]) == 0:
             raise InputError(f"{quoted(text)} divides by zero")
         return _within_limits(Fraction(int(ratio[1]), int(ratio[2])), quoted(text))
-    finite = " finite" if word.lstrip("+-").lower() in ("nan", "inf", "infinity") else ""
-    raise InputError(f"{quoted(text)} is not a{finite} number")
+    raise not_a_number(text)
+
+
+def not_a_number(text: str) -> InputError:
+    finite = " finite" if text.lstrip("+-").lower() in ("nan", "inf", "infinity") else ""
+    return InputError(f"{quoted(text)} is not a{finite} number")
 
 
 def _within_limits(value: Fraction, shown: str) -> Fraction:
@@ -119,10 +124,7 @@ def has_small_integers(array: object) -> bool:
 
 
 def as_floats(array: NDArray[Any]) -> Floats | None:
-    """Floats that stand for the same numbers, if the dtype and the values make that plain.
-
-    Limits are not checked.
-    """
+    """Floats that stand for the same numbers, if that is plain. Limits are not checked."""
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind == "f" and size == 4 and array.size > 1000:
         import pyarrow
@@ -151,16 +153,13 @@ def as_array(values: object, what: str) -> NDArray[Any]:
             return np.asarray(frame)
         # A DataFrame's columns may differ in type, and a common type would change numbers.
         values = list(zip(*(column.to_numpy() for _, column in frame.items()), strict=True))
-    ragged = InputError(f"{what}: the rows differ in length")
     try:
         array = np.array(_unpacked(values), dtype=object)
-    except (ValueError, RecursionError):
-        raise ragged from None
-    if array.ndim > 32:
-        raise InputError(f"{what}: the lists are nested too deeply")
-    kinds = set(map(type, array.flat))
+        kinds = set(map(type, array.flat))
+    except (ValueError, RuntimeError):  # The lists are ragged, or deeper than NumPy allows.
+        kinds = {list}
     if kinds & {list, tuple, np.ndarray}:
-        raise ragged
+        raise InputError(f"{what}: the rows differ in length, or are nested too deeply")
     if kinds <= {float, np.float64}:
         return array.astype(np.float64)
     if kinds <= {int, float}:
@@ -182,25 +181,16 @@ def _unpacked(values: Any) -> Any:
 
 def in_range(floats: Floats) -> NDArray[np.bool_]:
     """Which floats are 0, or of a magnitude that a payoff may have."""
-    size = np.abs(floats)
-    inside: NDArray[np.bool_] = (size <= LARGEST) & ((size >= SMALLEST) | (size == 0))
-    return inside
+    tiny = (floats < SMALLEST) & (floats > -SMALLEST) & (floats != 0)
+    return np.asarray((floats <= LARGEST) & (floats >= -LARGEST) & ~tiny)
 
 
 def read_numbers(values: object, what: str) -> tuple[Floats, Exacts | None]:
-    """The nearest floats, and Fractions too unless those floats stand for the numbers exactly.
-
-    `values` is an array or nested lists of numbers or their text. Errors name `what` and the
-    entry, counted from 0.
-    """
+    """The nearest floats, and Fractions too unless those floats stand for the numbers exactly."""
     array = as_array(values, what)
     floats = as_floats(array)
-    if floats is not None:
-        # Checked a block at a time, so that the flags take little memory.
-        rows = np.atleast_1d(floats)
-        blocks = np.array_split(rows, max(1, min(len(rows), rows.size >> 16)))
-        if array.dtype.kind != "f" or all(in_range(block).all() for block in blocks):
-            return floats, None
+    if floats is not None and (array.dtype.kind != "f" or in_range(floats).all()):
+        return floats, None
     exacts: list[Fraction] = []
     try:
         for value in array.flat:
@@ -210,13 +200,9 @@ def read_numbers(values: object, what: str) -> tuple[Floats, Exacts | None]:
         raise InputError(f"{what}, entry {index}: {error}") from None
     nearest = [value.numerator / value.denominator for value in exacts]
     floats = np.array(nearest, dtype=np.float64).reshape(array.shape)
-    if all(map(_is_shortest_decimal, exacts, nearest)):
+    if all(map(eq, exacts, map(shortest_decimal, nearest))):
         return floats, None
     return floats, np.fromiter(exacts, object, len(exacts)).reshape(array.shape)
-
-
-def _is_shortest_decimal(value: Fraction, nearest: float) -> bool:
-    return Decimal(repr(nearest)).as_integer_ratio() == value.as_integer_ratio()
 
 
 def rounding_errors(floats: Floats) -> Floats:
@@ -248,16 +234,10 @@ def as_integers(floats: Floats, fractions: Exacts | None) -> tuple[Exacts, int]:
         if (scaled / 10**places == floats).all():
             return scaled.astype(np.int64).astype(object), 10**places
     places = max(0, 17 - math.floor(math.log10(size[size > 0].min())))
-    tops = (_shifted(repr(float(value)), places) for value in floats.flat)
-    return np.fromiter(tops, object, floats.size).reshape(floats.shape), 10**places
-
-
-def _shifted(decimal: str, places: int) -> int:
-    mantissa, _, exponent = decimal.partition("e")
-    whole, _, fraction = mantissa.partition(".")
-    fraction = fraction.rstrip("0")
-    power: int = 10 ** (places + int(exponent or 0) - len(fraction))
-    return int(whole + fraction) * power
+    ratios = (Decimal(repr(value)).as_integer_ratio() for value in map(float, floats.flat))
+    unit = 10**places
+    tops = (top * (unit // bottom) for top, bottom in ratios)
+    return np.fromiter(tops, object, floats.size).reshape(floats.shape), unit
 
 
 def as_fractions(integers: Exacts, denominator: int) -> Exacts:

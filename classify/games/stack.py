@@ -27,9 +27,7 @@ class Stack:
     def __post_init__(self) -> None:
         shape = self.payoffs.shape
         if len(shape) < 4 or shape[1] != len(shape) - 2:
-            raise InputError(
-                f"a stack of games is shaped (count, players, n1, ..., nN); this one is {shape}"
-            )
+            raise InputError(f"a stack is shaped (count, players, n1, ..., nN), not {shape}")
         check_shape(self.shape)
 
     @property
@@ -41,9 +39,8 @@ class Stack:
 
     def part(self, start: int, stop: int) -> "Stack":
         names = None if self.names is None else self.names[start:stop]
-        return replace(
-            self, payoffs=self.payoffs[start:stop], position=self.position + start, names=names
-        )
+        position = self.position + start
+        return replace(self, payoffs=self.payoffs[start:stop], position=position, names=names)
 
     def game(self, index: int) -> Game:
         """One game. Raises InputError if its payoffs are unusable."""

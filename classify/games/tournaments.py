@@ -1,7 +1,4 @@
-"""The zero-sum game of a tournament, from win rates or counts of wins.
-
-Every source of results becomes `Meetings`, and `payoff_table` deals with the pairs who never met.
-"""
+"""The zero-sum game of a tournament. Every source of results becomes `Meetings` first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

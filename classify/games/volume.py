@@ -118,9 +118,7 @@ def strategic_floats(game: Game) -> Floats:
 def float_rates(game: AnyGame, mixtures: Sequence[Floats], power: float = 1.0) -> Floats:
     """C, in floats, at many interior profiles: `mixtures[i]` is shaped (profiles, n_i)."""
     if isinstance(game, GraphicalGame):
-        pairs: Iterator[Any] = (
-            (i, k, *strategic_floats(edge)) for (i, k), edge in game.edges.items()
-        )
+        pairs: Iterator[Any] = ((*ends, *strategic_floats(e)) for ends, e in game.edges.items())
     else:
         payoffs = strategic_floats(game)
         pairs = (
@@ -148,29 +146,19 @@ def read_profile(shape: Sequence[int], profile: Any, what: str = "the profile") 
             raise InputError(
                 f"{what}: player {player} needs {count} probabilities, none negative, that sum to 1"
             )
-    totals = map(sum, mixtures)
-    return tuple(
-        tuple(share / total for share in mixture)
-        for mixture, total in zip(mixtures, totals, strict=True)
-    )
+    return tuple(tuple(np.array(mixture) / sum(mixture)) for mixture in mixtures)
 
 
 def volume_rate(game: AnyGame, profile: Any, regularizer: str = "entropy") -> float:
-    """The volume rate C at one profile. It is positive where MWU expands volume.
+    """The C for which a step of size ε multiplies dual volume by 1 + Cε² + O(ε³), at one profile.
 
     Parameters
     ----------
     game : Game or GraphicalGame
-        The game.
     profile : sequence of sequences
         One list of probabilities per player.
     regularizer : str
         As for `certify`.
-
-    Returns
-    -------
-    float
-        The C for which a step of size ε multiplies dual volume by 1 + Cε² + O(ε³).
 
     Examples
     --------
@@ -179,25 +167,15 @@ def volume_rate(game: AnyGame, profile: Any, regularizer: str = "entropy") -> fl
     """
     mixtures = read_profile(require_game(game).shape, profile)
     power = parse_regularizer(regularizer).power
-    weights = tuple(
-        tuple(Fraction(share**power) if share else share for share in mixture)
-        for mixture in mixtures
-    )
+    weights = tuple(tuple(x and Fraction(x**power) for x in mixture) for mixture in mixtures)
     return nearest_float(exact_rate(game, mixtures, weights))
 
 
 def local_game(game: AnyGame, profile: Any) -> GraphicalGame:
     """The local graphical game at a profile (Theorem 13), which has the same C there.
 
-    Parameters
-    ----------
-    game, profile
-        As for `volume_rate`.
-
-    Returns
-    -------
-    GraphicalGame
-        Edge (i, k) holds i's and k's payoffs, averaged over the other players' mixtures.
+    Edge (i, k) holds i's and k's payoffs, averaged over the other players' mixtures. The arguments
+    are as for `volume_rate`.
 
     Examples
     --------

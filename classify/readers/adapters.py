@@ -11,7 +11,10 @@ from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.labelled import is_frame
 from classify.games.shapes import check_shape
 
-_LONE = "say what it is with Game.zero_sum, Game.symmetric, Game.potential or Game.from_win_rates"
+_LONE = (
+    "this is a lone matrix: pass a pair (A, B), or say what it is with Game.zero_sum, symmetric, "
+    "potential, from_cells, from_win_rates or from_matches"
+)
 
 
 def as_game(obj: Any) -> AnyGame:
@@ -21,12 +24,7 @@ def as_game(obj: Any) -> AnyGame:
     ----------
     obj : object
         A Nashpy, QuantEcon, pygambit or OpenSpiel game; a pair (A, B) of arrays, lists or
-        DataFrames; or an array (players, n1, ..., nN). B's labels must be A's, in any order. A
-        table of tuples, as textbooks print it, goes to `Game.from_cells` instead.
-
-    Returns
-    -------
-    Game or GraphicalGame
+        DataFrames; or an array (players, n1, ..., nN).
 
     Examples
     --------
@@ -45,15 +43,10 @@ def as_game(obj: Any) -> AnyGame:
         return Game(*np.moveaxis(obj.payoff_profile_array, -1, 0))
     if "pygambit" in libraries and hasattr(obj, "to_arrays"):
         return _from_gambit(obj)
-    if "pyspiel" in libraries and hasattr(obj, "get_game"):
-        raise InputError("this is a state of an OpenSpiel game; pass the game, state.get_game()")
     if "pyspiel" in libraries and hasattr(obj, "new_initial_state"):
         return _from_open_spiel(obj)
     if is_frame(obj):
-        raise InputError(
-            f"one DataFrame is a lone matrix: pass a pair (A, B), or {_LONE}. For cells that are "
-            "pairs, use Game.from_cells, and for one match a row, Game.from_matches"
-        )
+        raise InputError(_LONE)
     if isinstance(obj, list | tuple) or (isinstance(obj, np.ndarray) and obj.ndim):
         return _from_tables(obj)
     raise InputError(
@@ -65,36 +58,32 @@ def as_game(obj: Any) -> AnyGame:
 def _from_tables(tables: Any) -> Game:
     first = tables[0] if len(tables) else None
     if isinstance(first, list | tuple | np.ndarray) and all(map(np.isscalar, first[:1])):
-        raise InputError(f"this is a lone matrix: make the game with Game(A, B), or {_LONE}")
+        raise InputError(_LONE)
     if isinstance(first, Game | GraphicalGame):
+        raise InputError("this is a list of games: take one with [0], or use certify_many")
+    by_player, by_cell = possible_layouts(tables)
+    if by_cell and (not by_player or isinstance(_nested(tables)[-1], tuple)):
         raise InputError(
-            "this is a list of games, as load returns: take one with [0], "
-            "or use certify_many or forecast_many"
-        )
-    by_player, by_cell, innermost = possible_layouts(tables)
-    if by_cell and not by_player:
-        raise InputError("this table has one payoff a player in each cell: use Game.from_cells")
-    if by_cell and issubclass(innermost, tuple):
-        raise InputError(
-            "these tuples may be cells that hold one payoff a player, or rows of each player's "
-            "table. Say which: Game.from_cells(table), or Game(A, B)"
+            "this table may have one payoff a player in each cell. If so, use Game.from_cells; if "
+            "it holds one table a player, use Game(A, B)"
         )
     return Game(*tables)
 
 
-def possible_layouts(table: Any) -> tuple[bool, bool, type]:
-    """How nested lists can be read: as one table a player, and as cells of one payoff a player.
+def _nested(table: Any) -> list[Any]:
+    """A table, its first row, that row's first row, and so on."""
+    levels = []
+    while (isinstance(table, list | tuple) or getattr(table, "ndim", False)) and len(table):
+        levels.append(table)
+        table = np.asarray(table)[0] if hasattr(table, "ndim") else table[0]
+    return levels
 
-    The third value is the type of the innermost list.
-    """
-    shape, innermost = [], type(table)
-    while (isinstance(table, list | tuple) or (type(table) is np.ndarray and table.ndim)) and len(
-        table
-    ):
-        shape.append(len(table))
-        innermost, table = type(table), next(iter(table))
+
+def possible_layouts(table: Any) -> tuple[bool, bool]:
+    """Whether nested lists can be one table a player, and whether cells of one payoff a player."""
+    shape = list(map(len, _nested(table)))
     players = len(shape) - 1
-    return players > 1 and shape[0] == players, players > 1 and shape[-1] == players, innermost
+    return players > 1 and shape[0] == players, players > 1 and shape[-1] == players
 
 
 def _from_polymatrix(game: Any) -> GraphicalGame:

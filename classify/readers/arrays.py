@@ -7,7 +7,7 @@ import tempfile
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from math import prod
 from pathlib import Path
@@ -21,21 +21,16 @@ from classify.games.labelled import Matrix
 from classify.games.numbers import Array, quoted
 from classify.games.shapes import check_shape
 from classify.games.stack import Stack
-from classify.readers.kinds import Item, Matrices, Request, paired, paired_games
-from classify.readers.notation import at
+from classify.readers.kinds import Item, Matrices, Request, paired_items
 
 _HEADER_BYTES = 2**14
-ARCHIVE_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    RuntimeError,
-    UnicodeError,
-)
+_DAMAGE = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError
 # 4 MB of float64.
 _STACK_PAYOFFS = 2**19
-_KEYS = "A and B (matrices or stacks), payoffs (one game) or games (a stack)"
+_KEYS = (
+    "games holds a stack (count, players, n1, ..., nN), payoffs one game (players, n1, ..., nN), "
+    "and A and B matrices (n, m) or (count, n, m)"
+)
 
 
 class StoredArray:
@@ -56,8 +51,6 @@ class StoredArray:
             self.shape, self._fortran, self._dtype = read(head)
         except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError):
             raise InputError("is not a NumPy array: its header cannot be read") from None
-        if self._dtype.hasobject:
-            raise InputError("holds pickled objects, which are never loaded; save numbers instead")
         if self._dtype.kind not in "biuf":
             raise InputError(f"holds values of type {self._dtype}, not real numbers")
         if min(self.shape, default=0) < 1:
@@ -65,9 +58,7 @@ class StoredArray:
         stream.seek(head.tell())
         needed, held = prod(self.shape) * self._dtype.itemsize, size - stream.tell()
         if held != needed:
-            raise InputError(
-                f"an array shaped {self.shape} needs {needed:,} bytes, but there are {held:,}"
-            )
+            raise InputError(f"shape {self.shape} needs {needed:,} bytes, but there are {held:,}")
 
     def whole(self) -> Array:
         flat = self._read(prod(self.shape))
@@ -82,8 +73,7 @@ class StoredArray:
             yield from self._fortran_blocks(length)
         else:
             for start in range(0, count, length):
-                values = self._read(min(length, count - start) * prod(rest))
-                yield values.reshape(-1, *rest)
+                yield self._read(min(length, count - start) * prod(rest)).reshape(-1, *rest)
 
     def _read(self, count: int) -> Array:
         data = self._stream.read(count * self._dtype.itemsize)
@@ -114,10 +104,6 @@ def could_be_game(shape: Sequence[int]) -> bool:
     return len(shape) >= 3 and shape[0] == len(shape) - 1
 
 
-def could_be_stack(shape: Sequence[int]) -> bool:
-    return len(shape) >= 4 and shape[1] == len(shape) - 2
-
-
 def read_npy(path: Path, request: Request) -> Iterator[Item]:
     with path.open("rb") as stream:
         yield from _by_shape(StoredArray(stream, path.stat().st_size), request)
@@ -126,116 +112,56 @@ def read_npy(path: Path, request: Request) -> Iterator[Item]:
 def read_npz(path: Path, request: Request) -> Iterator[Item]:
     try:
         with zipfile.ZipFile(path) as archive, ExitStack() as streams:
-            members = archive.infolist()
-            keys = [member.filename.removesuffix(".npy") for member in members]
-            lowered = [key.lower() for key in keys]
 
-            def stored(key: str) -> StoredArray:
-                member = members[lowered.index(key)]
-                with at(f"key {keys[lowered.index(key)]}"):
-                    stream = streams.enter_context(archive.open(member))
-                    return StoredArray(stream, member.file_size)
+            def stored(member: zipfile.ZipInfo) -> StoredArray:
+                return StoredArray(streams.enter_context(archive.open(member)), member.file_size)
 
-            yield from _by_key(keys, stored, request)
-    except ARCHIVE_ERRORS as error:
+            keys = [name.lower().removesuffix(".npy") for name in archive.namelist()]
+            members = dict(zip(keys, archive.infolist(), strict=True))
+            known = sorted(key for key in keys if key in ("a", "b", "payoffs", "games"))
+            if known == ["a", "b"]:
+                first, second = stored(members["a"]), stored(members["b"])
+                if first.shape != second.shape:
+                    raise InputError(f"A is shaped {first.shape}, but B is {second.shape}")
+                yield from paired_items(_by_key("a", first), _by_key("a", second))
+            elif len(known) == 1:
+                yield from _by_key(known[0], stored(members[known[0]]))
+            elif len(keys) == 1:
+                yield from _by_shape(stored(*members.values()), request)
+            else:
+                raise InputError(f"has the keys {quoted(keys)}, but {_KEYS}")
+    except _DAMAGE as error:
         raise InputError(
             f"is not a sound .npz archive ({error}); do not trust any game read from it"
         ) from None
 
 
-def _by_key(
-    keys: list[str], stored: Callable[[str], StoredArray], request: Request
-) -> Iterator[Item]:
-    known = sorted(key for key in map(str.lower, keys) if key in ("a", "b", "payoffs", "games"))
-    if known == ["a", "b"]:
-        return _pair(stored("a"), stored("b"))
-    if known == ["a"]:
-        return _lone_matrices(stored("a"))
-    if known == ["payoffs"]:
-        return _game(stored("payoffs"))
-    if known == ["games"]:
-        return _stacks(stored("games"))
-    if len(keys) == 1 and not known:
-        return _by_shape(stored(keys[0].lower()), request)
-    raise InputError(f"the keys must be {_KEYS}; found {quoted(keys)}")
-
-
 def _by_shape(array: StoredArray, request: Request) -> Iterator[Item]:
     shape = array.shape
-    if could_be_game(shape) and could_be_stack(shape):
-        raise InputError(
-            f"an array shaped {shape} could be one game of {shape[0]} players or {shape[0]} games "
-            f"of {shape[1]}. Save it in an .npz file under the key payoffs (one game) or games"
-        )
-    if could_be_stack(shape):
-        return _stacks(array)
-    if len(shape) == 3 and not could_be_game(shape) and request.kind == "potential":
-        raise InputError(
-            f"an array shaped {shape} could be one potential of three players or {shape[0]} of "
-            "two. Save a stack of matrices in an .npz file under the key A, or a whole game "
-            "under payoffs"
-        )
-    if could_be_game(shape):
-        if len(shape) == 3 and request.matrix_expected:
-            raise InputError(
-                f"an array shaped {shape} could be A and B of one game, or two lone matrices. For "
-                "one game, leave out --as and --with. For two matrices, save it in an .npz file "
-                "under the key A"
-            )
-        return _game(array)
-    if len(shape) in (2, 3):
-        return _lone_matrices(array)
-    raise InputError(
-        f"an array shaped {shape} is not a matrix, a game (players, n1, ..., nN) or a stack of "
-        "games (count, players, n1, ..., nN)"
-    )
+    stack, game = could_be_game(shape[1:]), could_be_game(shape)
+    if len(shape) == 3 and (request.matrix_expected if game else request.kind == "potential"):
+        doubt = "one game, or two lone matrices" if game else "one potential, or a stack of them"
+    elif game and stack:
+        doubt = f"one game of {shape[0]} players or {shape[0]} games of {shape[1]}"
+    else:
+        return _by_key("games" if stack else "payoffs" if game else "a", array)
+    raise InputError(f"an array shaped {shape} could be {doubt}. Save it as .npz, where {_KEYS}")
 
 
-def _game(array: StoredArray) -> Iterator[Item]:
-    if len(array.shape) == 2:
-        yield from _lone_matrices(array)
-        return
-    if not could_be_game(array.shape):
-        raise InputError(
-            f"payoffs is one game, shaped (players, n1, ..., nN), but this array is {array.shape}; "
-            "a stack goes under the key games"
-        )
-    check_shape(array.shape[1:])
-    yield Game(*array.whole())
-
-
-def _stacks(array: StoredArray) -> Iterator[Item]:
-    if not could_be_stack(array.shape):
-        raise InputError(
-            f"games is a stack, shaped (count, players, n1, ..., nN), but this array is "
-            f"{array.shape}; one game goes under the key payoffs"
-        )
-    yield from map(Stack, array.blocks(games_a_stack(array.shape[2:])))
-
-
-def _matrices_a_stack(array: StoredArray) -> int:
-    if len(array.shape) not in (2, 3):
-        raise InputError(f"expected a matrix or a stack of matrices; the shape is {array.shape}")
-    return games_a_stack(array.shape[-2:])
-
-
-def _lone_matrices(array: StoredArray) -> Iterator[Item]:
-    length = _matrices_a_stack(array)
-    if len(array.shape) == 2:
+def _by_key(key: str, array: StoredArray) -> Iterator[Item]:
+    shape = array.shape
+    if key == "games" and could_be_game(shape[1:]):
+        yield from map(Stack, array.blocks(games_a_stack(shape[2:])))
+    elif key == "payoffs" and could_be_game(shape):
+        check_shape(shape[1:])
+        yield Game(*array.whole())
+    elif key == "a" and len(shape) == 3:
+        yield from map(Matrices, array.blocks(games_a_stack(shape[1:])))
+    elif key in ("a", "payoffs") and len(shape) == 2:
+        check_shape(shape)
         yield Matrix(array.whole())
     else:
-        yield from map(Matrices, array.blocks(length))
-
-
-def _pair(first: StoredArray, second: StoredArray) -> Iterator[Item]:
-    length = min(_matrices_a_stack(first), _matrices_a_stack(second))
-    if len(first.shape) == len(second.shape) == 2:
-        yield paired(Matrix(first.whole()), Matrix(second.whole()))
-    elif first.shape != second.shape:
-        raise InputError(f"A is shaped {first.shape}, but B is {second.shape}")
-    else:
-        for blocks in zip(first.blocks(length), second.blocks(length), strict=True):
-            yield from paired_games(*blocks)
+        raise InputError(f"an array shaped {shape} does not fit. In an .npz file, {_KEYS}")
 
 
 def games_in_array(stream: IO[bytes], archived: bool, size: int) -> int:

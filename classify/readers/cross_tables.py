@@ -1,15 +1,11 @@
-"""Tables whose rows and columns list the same strategies, as a tournament's results do.
-
-The shared labels show where such a table is, even if half is empty, and what is no part of it.
-"""
+"""Tables whose rows and columns share their labels, which show what is part of the table."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, pairwise, product
-from typing import NoReturn
+from itertools import combinations, count, pairwise, product
 
 import numpy as np
 
@@ -21,7 +17,6 @@ from classify.games.labelled import (
     is_series,
     label_order,
     loosely,
-    numbered,
     order_if_shared,
     respelt,
     sums_up,
@@ -42,10 +37,6 @@ _RESULT_CELLS: dict[str | None, re.Pattern[str]] = {
     "win-counts": re.compile(f"{_COUNT}{_DASH}{_COUNT}(?:{_DASH}{_COUNT})?"),
     "win-rates": re.compile(rf"([0-9.,]{{1,30}}(?:\s?%)?)\s?[(\[](?:[nN] ?= ?)?{_MATCHES}[)\]]"),
 }
-_MEANINGS: dict[str | None, str] = {
-    "win-counts": "wins and losses",
-    "win-rates": "a win rate and its number of matches",
-}
 _RATIO = re.compile(r"([0-9]{1,9}) ?/ ?([0-9]{1,9})")
 # Ranks and ratings may stand left of the labels.
 _MOST_MARGIN = 6
@@ -56,19 +47,6 @@ def entry_test(request: Request) -> Callable[[str], object]:
     """Tells a table's entries from its labels. Only in a table of results is `4-4-2` an entry."""
     form = _RESULT_CELLS.get(request.kind)
     return is_payoff if form is None else lambda cell: is_payoff(cell) or form.fullmatch(cell)
-
-
-def check_holds_no_results(rows: list[Row], request: Request) -> None:
-    """Refuse a square table of results that --as did not announce."""
-    cells = [cell for row in rows[1:MOST_TITLES] for cell in row.cells[1:MOST_TITLES]]
-    cells = [cell for cell in cells if re.search(r"\d", cell)]
-    for kind, form in _RESULT_CELLS.items() if request.kind != "matches" else ():
-        repeats = len({row.cells[0] for row in rows}) < len(rows) or request.options.columns
-        if cells and kind != request.kind and not repeats and all(map(form.fullmatch, cells)):
-            raise InputError(
-                f"{quoted(cells[0])} is not a number. If such cells hold {_MEANINGS[kind]}, use "
-                f"--as {kind}"
-            )
 
 
 def with_short_rows_kept(sheet: Sheet, request: Request) -> Sheet:
@@ -129,9 +107,7 @@ def _bare_square(sheet: Sheet, is_entry: Callable[[str], object]) -> Sheet:
     elif lower and rows[0].after_gap and sheet.delimiter:
         rows = [Row(0, []), *rows]
     else:
-        raise InputError(
-            "nothing shows whether this triangle includes the diagonal; label its rows and columns"
-        )
+        raise InputError("whether this triangle includes the diagonal is unclear; add labels")
     padded = [_kept(row, len(rows)) for row in rows]
     for row in padded:
         row.cells[:] = ["-" if _NO_MATCH.fullmatch(cell) else cell for cell in row.cells]
@@ -144,12 +120,8 @@ def without_odd_lines(body: Body, request: Request) -> Body:
         return body
     sides = {"row": body.rows, "column": body.columns}
     shared = set(map(respelt, body.rows)) & set(map(respelt, body.columns))
-    odd = {
-        side: [label for label in labels if respelt(label) not in shared]
-        for side, labels in sides.items()
-        if not is_series(sorted(set(labels)))
-    }
-    odd = {side: labels for side, labels in odd.items() if labels}
+    odd = {side: [each for each in sides[side] if respelt(each) not in shared] for side in sides}
+    odd = {side: odd[side] for side in odd if odd[side] and not is_series(list(set(sides[side])))}
     if not odd or len(shared) < 2 or 2 * len(shared) <= min(body.shape):
         return body
     named = " and ".join(f"the {side} {', '.join(map(quoted, odd[side][:5]))}" for side in odd)
@@ -167,25 +139,18 @@ def without_odd_lines(body: Body, request: Request) -> Body:
     return rest
 
 
-def _opponents(body: Body) -> list[int]:
-    """For each row of a square table, the column of the same strategy."""
-    order = label_order(body.columns, body.rows) if body.rows and body.columns else None
-    return order or list(range(body.shape[0]))
-
-
 def _diagonal(body: Body) -> list[int]:
     """The indices of the cells where a strategy meets itself, if the table is square."""
     height, width = body.shape
     if height != width or height < 2:
         return []
-    return [row * width + column for row, column in enumerate(_opponents(body))]
+    order = label_order(body.columns or (), body.rows or ()) or range(width)
+    return [row * width + column for row, column in enumerate(order)]
 
 
 def _empty_triangle(body: Body) -> bool:
-    if not _diagonal(body):
-        return False
-    count, columns = body.shape[0], _opponents(body)
-    return any(
+    count, columns = body.shape[0], [index % body.shape[1] for index in _diagonal(body)]
+    return bool(columns) and any(
         all(_NO_MATCH.fullmatch(body.cells[row * count + columns[other]]) for row, other in half)
         for half in (combinations(range(count), 2), combinations(reversed(range(count)), 2))
     )
@@ -193,11 +158,11 @@ def _empty_triangle(body: Body) -> bool:
 
 def payoff_matrix(body: Body, delimiter: str | None, request: Request) -> Matrix:
     """A table of payoffs, of which only the whole diagonal may be missing."""
+    for kind, form in _RESULT_CELLS.items():
+        for cell in filter(form.fullmatch, body.cells[:MOST_TITLES]):
+            raise InputError(f"{quoted(cell)} is not a number; for results, use --as {kind}")
     if (diagonal := _diagonal(body)) and body.shape[0] > 2 and _empty_triangle(body):
-        raise InputError(
-            "only one triangle of the table is filled. If it says how often the row beats the "
-            "column, use --as win-rates; otherwise fill in the other"
-        )
+        raise InputError("only one triangle is filled; for win rates, use --as win-rates")
     empty = diagonal if all(_NO_MATCH.fullmatch(body.cells[i]) for i in diagonal) else []
     values = _numbers(body, empty, delimiter, request.kind)
     floats = values.astype(np.float64, copy=False)
@@ -208,8 +173,14 @@ def payoff_matrix(body: Body, delimiter: str | None, request: Request) -> Matrix
             "strategies, delete them. If they are, label the rows and columns s1, s2, and so on"
         )
     if empty:
+        values = values.astype(object)
         values.flat[empty] = 0
-        values = _filled_diagonal(values, body, request)
+        half = _constant_sum(values[:, np.remainder(empty, len(values))], body.lines) / 2
+        values.flat[empty] = half
+        request.notes.append(
+            f"the diagonal is empty; took it to be {number_text(half)}, half of what opposite "
+            "entries sum to"
+        )
     return Matrix(values, body.rows, body.columns)
 
 
@@ -219,28 +190,24 @@ def _numbers(body: Body, empty: list[int], delimiter: str | None, kind: str | No
         body.cells[index] = "0"
     distinct = list(dict.fromkeys(body.cells))
 
-    def refuse(cell: str, problem: str) -> NoReturn:
-        raise InputError(f"{body.place(body.cells.index(cell))}: {quoted(cell)} {problem}")
+    def refuse(cells: Iterable[str], problem: str) -> None:
+        for cell in cells:
+            raise InputError(f"{body.place(body.cells.index(cell))}: {quoted(cell)} {problem}")
 
-    for cell in (c for c in distinct if c[:1] == "0" != c and c.isdigit() and delimiter == ","):
-        refuse(
-            cell,
-            "may be a payoff, or the end of a number such as 1,000 or 0,05. Take out its leading "
-            "zeros, or else the comma before it",
-        )
-    ratios = [match for cell in distinct if "/" in cell and (match := _RATIO.fullmatch(cell))]
-    sums = {int(match[1]) + int(match[2]) for match in ratios}
-    for match in ratios:
-        split = sums in ({10}, {100}) and len(ratios) >= len(set(distinct) - {"0"})
-        if split or kind == "win-counts" or (kind == "win-rates" and int(match[1]) > int(match[2])):
-            refuse(
-                match[0],
-                "may be a fraction, or the two sides' shares. Write one number in each cell, or "
-                "write wins and losses with a dash and use --as win-counts",
-            )
-    if kind == "win-rates" and any(cell.endswith("%") for cell in distinct):
-        for cell in (cell for cell in distinct if not cell.endswith("%") and cell.strip("0.,")):
-            refuse(cell, "has no % sign, as other win rates have; give it to all or to none")
+    if delimiter == ",":
+        padded = (cell for cell in distinct if cell[:1] == "0" != cell and cell.isdigit())
+        refuse(padded, "may be a payoff, or the end of a number such as 1,000 or 0,05")
+    ratios = {m[0]: (int(m[1]), int(m[2])) for m in map(_RATIO.fullmatch, distinct) if m}
+    split = set(map(sum, ratios.values())) in ({10}, {100}) and set(distinct) <= {*ratios, "0"}
+    rates = kind == "win-rates"
+    refuse(
+        (c for c, (x, y) in ratios.items() if split or kind == "win-counts" or (rates and x > y)),
+        "may be a fraction, or the two sides' shares. Write one number in each cell, or write "
+        "wins and losses with a dash and use --as win-counts",
+    )
+    if rates and any(cell.endswith("%") for cell in distinct):
+        bare = (cell for cell in distinct if not cell.endswith("%") and cell.strip("0.,"))
+        refuse(bare, "has no % sign, as other win rates have; give it to all or to none")
     notation = choose_notation(distinct, delimiter)
     values = notation.read_all(body.cells, body.place).reshape(body.shape)
     values.flat[empty] = np.nan
@@ -249,12 +216,14 @@ def _numbers(body: Body, empty: list[int], delimiter: str | None, kind: str | No
 
 def result_matrix(body: Body, delimiter: str | None, request: Request) -> Matrix:
     """A square table of win rates, or of counts of wins."""
-    if body.shape[0] != body.shape[1]:
-        raise InputError(
-            f"--as {request.kind} needs a square matrix; this one is {shape_text(body.shape)}. "
-            "Give each strategy a row and a column, under the same label"
-        )
-    _check_diagonal_has_cells(body)
+    if (width := body.shape[1]) != body.shape[0]:
+        raise InputError(f"--as {request.kind} needs a square matrix, not {shape_text(body.shape)}")
+    # Rows that skip the diagonal fill all columns but the last, and the first holds a rate.
+    if width > 1 and _diagonal(body) == list(range(0, width**2, width + 1)):
+        shifted = is_number(body.cells[0]) and not _EVEN.fullmatch(body.cells[0])
+        shifted = not _NO_MATCH.fullmatch(body.cells[1]) if width > 2 else shifted
+        if shifted and all(map(_NO_MATCH.fullmatch, body.cells[width - 1 :: width])):
+            raise InputError("the last column is empty; give each row a cell for the diagonal too")
     matrix = _results(body, delimiter, request.kind)
     check_no_summary(matrix.values.astype(np.float64), matrix.rows, matrix.columns)
     return matrix
@@ -291,90 +260,50 @@ def _results(body: Body, delimiter: str | None, kind: str | None) -> Matrix:
     counts: Floats = np.full((len(body.cells), 3), np.nan)
     for index, match in zip(filled, found, strict=True):
         if match is None:
-            raise InputError(
-                f"{body.place(index)}: expected {_MEANINGS[kind]}, as in other cells; found "
-                f"{quoted(body.cells[index])}"
-            )
+            raise InputError(f"{body.place(index)} is not written like the other cells")
         if kind == "win-rates":
             body.cells[index], counts[index] = match[1], int(re.sub(r"\D", "", match[2]))
         else:
             counts[index] = list(map(int, match.groups("0")))
     counts = counts.reshape(*body.shape, 3)
     if kind == "win-counts":
-        return _wins_of_records(Matrix(counts[..., 0], body.rows, body.columns), counts)
+        return _wins_of_records(body, counts, any(match and match[3] for match in found))
     rates = _numbers(body, sorted(empty), delimiter, kind)
     return Matrix(rates, body.rows, body.columns, matches=counts[..., 0])
 
 
-def _wins_of_records(table: Matrix, counts: Floats) -> Matrix:
-    """The wins and the matches of each pair, from cells of wins, losses and draws."""
-    table, counts = table.squared(), counts[:, order_if_shared(table.columns, table.rows)]
-    opposite, names = counts.swapaxes(0, 1), table.rows or numbered(len(counts))
-    # In football the draws come second, which shows if the table has both triangles.
-    for mirrored in (opposite[..., [1, 0, 2]], opposite[..., ::-1]):
-        if not (np.abs(counts - mirrored) > 0).any():
-            counts = np.fmax(counts, mirrored)
-            return replace(table, values=counts[..., 0], matches=counts.sum(axis=-1))
-    first, second = np.argwhere(np.abs(counts - opposite[..., [1, 0, 2]]) > 0)[0, :2]
-    raise InputError(
-        f"the wins and losses of {quoted(names[first])} against {quoted(names[second])} disagree "
-        "with the opposite cell. If each cell is the score of one match, list the matches one a "
-        "line, and use --as matches"
-    )
-
-
-def _check_diagonal_has_cells(body: Body) -> None:
-    """Rows that skip the diagonal fill all columns but the last, and the first holds a rate."""
-    width = body.shape[1]
-    if width < 2 or _opponents(body) != list(range(width)):
-        return
-    if width > 2:
-        shifted = not _NO_MATCH.fullmatch(body.cells[1])
-    else:
-        shifted = is_number(body.cells[0]) and not _EVEN.fullmatch(body.cells[0])
-    if shifted and all(map(_NO_MATCH.fullmatch, body.cells[width - 1 :: width])):
-        raise InputError("the last column is empty; give each row a cell for the diagonal too")
-
-
-def _filled_diagonal(values: Array, body: Body, request: Request) -> Array:
-    """A tournament's table, in which a strategy takes half of the constant sum from itself."""
-    columns = _opponents(body)
-    square = values[:, columns]
-    floats, apart = square.astype(np.float64), ~np.eye(len(square), dtype=bool)
-    total: Fraction | None = exact(square[0, 1]) + exact(square[1, 0])
-    if len(square) > 2:
-        pairs = zip(square[apart].tolist(), square.T[apart].tolist(), strict=True)
-        if any(exact(one) + exact(other) != total for one, other in pairs):
-            total = _constant_sum(floats)
-    if total is None:
-        sums = np.where(apart, floats + floats.T, np.nan)
-        low, high = (divmod(int(at(sums)), len(sums)) for at in (np.nanargmin, np.nanargmax))
-        found = [
-            f"{sums[row, column]:g} at {body.place(row * len(sums) + columns[column])}"
-            for row, column in (low, high)
-        ]
+def _wins_of_records(body: Body, counts: Floats, draws: bool) -> Matrix:
+    """The wins and the matches of each pair, from cells of wins, losses and perhaps `draws`."""
+    table = Matrix(counts[..., 0], body.rows, body.columns).squared()
+    counts = counts[:, order_if_shared(body.columns, body.rows)]
+    # In football the draws come second, which only a pair's opposite cells can show.
+    mirrors = [counts.swapaxes(0, 1)[..., order] for order in ([1, 0, 2], [2, 1, 0])[: 1 + draws]]
+    fitting = [np.fmax(counts, each) for each in mirrors if not (np.abs(counts - each) > 0).any()]
+    if not fitting:
         raise InputError(
-            "the diagonal is empty, and opposite entries do not all sum to one constant: "
-            f"{found[0]}, but {found[1]}. Fill in the diagonal, or use --as win-rates"
+            f"{body.lines[np.argwhere(np.abs(counts - mirrors[0]) > 0)[0, 0]]}: wins and losses "
+            "disagree with the opposite cell. If each cell is the score of one match, list the "
+            "matches one a line, and use --as matches"
         )
-    request.notes.append(
-        f"the diagonal is empty; took it to be {number_text(total / 2)}, "
-        "half of what opposite entries sum to"
-    )
-    filled = values.astype(object)
-    filled.flat[_diagonal(body)] = total / 2
-    return filled
+    if not np.array_equal(fitting[0], fitting[-1], equal_nan=True):
+        raise InputError("the draws may come second or third in a cell; fill in both triangles")
+    return replace(table, values=fitting[0][..., 0], matches=fitting[0].sum(axis=-1))
 
 
-def _constant_sum(square: Floats) -> Fraction | None:
-    """The roundest number that all opposite entries sum to, up to their rounding."""
-    apart = ~np.eye(len(square), dtype=bool)
-    sums, errors = (square + square.T)[apart], rounding_errors(square)
+def _constant_sum(square: Array, lines: list[str]) -> Fraction:
+    """What opposite entries sum to: exactly, or else the roundest number that rounding allows."""
+    apart, floats = ~np.eye(len(square), dtype=bool), square.astype(np.float64)
+    pairs = zip(square[apart], square.T[apart], strict=True)
+    if len(totals := {exact(one) + exact(other) for one, other in pairs}) == 1:
+        return totals.pop()
+    sums, errors = (floats + floats.T)[apart], rounding_errors(floats)
     low, high = (sums - (errors + errors.T)[apart]).max(), (sums + (errors + errors.T)[apart]).min()
     if low > high:
-        return None
-    middle, places = Fraction(float(np.median(sums))), -math.ceil(math.log10(abs(high) + 1))
-    middle = min(max(middle, Fraction(low)), Fraction(high))
-    while not low <= round(middle, places) <= high:
-        places += 1
-    return round(middle, places)
+        raise InputError(
+            "the diagonal is empty, and opposite entries do not all sum to one constant: "
+            f"{sums.min():g}, but {sums.max():g} at {lines[sums.argmax() // (len(lines) - 1)]}. "
+            "Fill in the diagonal, or use --as win-rates"
+        )
+    middle = Fraction(float(np.clip(np.median(sums), low, high)))
+    roundings = (round(middle, places) for places in count(-math.ceil(math.log10(abs(high) + 1))))
+    return next(number for number in roundings if low <= number <= high)

@@ -14,7 +14,6 @@ GAME_KEYS = frozenset({"payoffs", "a", "b", "cells", "edges"})
 _PARTITION = re.compile(r"[^=]+=.*")
 _PART = re.compile(r"part[-._]?\d.*\.parquet")
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|requirements)\b", re.IGNORECASE)
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 _ANSWERS = {"verdict", "outlook"}
 _KEY = re.compile(r'"(\w+)"\s*:')
 
@@ -22,30 +21,17 @@ _KEY = re.compile(r'"(\w+)"\s*:')
 def search(
     paths: Iterable[PathLike], suffixes: Container[str]
 ) -> tuple[list[Path], list[tuple[Path, str]]]:
-    """The files to read, in order, and those skipped in folders, each with the reason.
-
-    A file that is named is always read. Folders are searched to any depth, in sorted order,
-    without their hidden entries. A folder that is one Parquet table counts as a file.
-    """
-    files: list[Path] = []
-    skipped: list[tuple[Path, str]] = []
+    """The files to read, and those skipped. A folder that is one Parquet table counts as a file."""
+    found: list[tuple[Path, str]] = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if not os.path.exists(given):
             raise OptionError(f"there is no file or folder {os.fspath(given)!r}")
-        if not (path := Path(given)).is_dir() or _is_one_table(path):
-            files.append(path)
-            continue
-        for found, reason in _walk(path, suffixes, set()):
-            if reason is None:
-                files.append(found)
-            else:
-                skipped.append((found, reason))
-    return files, skipped
+        named = not (path := Path(given)).is_dir() or _is_one_table(path)
+        found += [(path, "")] if named else _walk(path, suffixes, set())
+    return [path for path, reason in found if not reason], [each for each in found if each[1]]
 
 
-def _walk(
-    folder: Path, suffixes: Container[str], visited: set[Path]
-) -> Iterator[tuple[Path, str | None]]:
+def _walk(folder: Path, suffixes: Container[str], visited: set[Path]) -> Iterator[tuple[Path, str]]:
     if folder.resolve() in visited:
         yield folder, "a link to a folder that was already read"
         return
@@ -54,7 +40,7 @@ def _walk(
         children = sorted(folder.iterdir())
     except OSError:
         # Reading it reports the failure, as an error and not as a mere skip.
-        yield folder, None
+        yield folder, ""
         return
     for path in children:
         if path.name.startswith((".", "~$", "__MACOSX", "__pycache__")):
@@ -86,21 +72,16 @@ def parts_of(path: Path) -> list[Path]:
     """The files behind a path from `find_files`: itself, or the parts of a Parquet folder."""
     if not path.is_dir():
         return [path]
-    parts = [
-        part
-        for part in path.rglob("*")
-        if part.is_file() and not any(name[0] in "._" for name in part.relative_to(path).parts)
-    ]
+    files = filter(Path.is_file, path.rglob("*"))
+    parts = [file for file in files if not any(n[0] in "._" for n in file.relative_to(path).parts)]
     # part-2 comes before part-10.
     return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
 
 
-def _reason_to_skip(path: Path, suffixes: Container[str]) -> str | None:
+def _reason_to_skip(path: Path, suffixes: Container[str]) -> str:
     suffix = path.suffix.lower()
     if _NOTES.match(path.name) and suffix in ("", ".txt", ".md", ".rst"):
         return "notes, not a game"
-    if suffix in _PICTURES:
-        return "a picture"
     if suffix in (".log", ".pgn"):
         return "a log; to read it as matches, name it"
     if suffix not in suffixes:
@@ -110,24 +91,19 @@ def _reason_to_skip(path: Path, suffixes: Container[str]) -> str | None:
     try:
         return _reason_in_content(path, suffix)
     except (OSError, ValueError, RecursionError):
-        return None  # The reader will say what is wrong with it.
+        return ""  # The reader will say what is wrong with it.
 
 
-def _head(path: Path) -> str:
-    """The ASCII among a file's first bytes, which is all that tells a game from our own output."""
+def _reason_in_content(path: Path, suffix: str) -> str:
     with path.open("rb") as stream:
-        return stream.read(2**14).decode("ascii", "ignore").replace("\0", "")
-
-
-def _reason_in_content(path: Path, suffix: str) -> str | None:
+        # The ASCII among the first bytes is all that tells a game from our own output.
+        head = stream.read(2**14).decode("ascii", "ignore").replace("\0", "")
+    keys = set(re.findall(r"\w+", head.partition("\n")[0]) if suffix in (".csv", ".tsv") else ())
     if suffix == ".parquet":
         import pyarrow.parquet
 
         keys = set(pyarrow.parquet.read_schema(path).names)
-    elif suffix in (".csv", ".tsv"):
-        keys = set(re.findall(r"\w+", _head(path).partition("\n")[0]))
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        head = _head(path)
         keys = set(_KEY.findall(head))
         # A large certificate's proofs come after its game, beyond the head.
         if "format" in keys and keys & {"proofs", "game"}:
@@ -135,9 +111,6 @@ def _reason_in_content(path: Path, suffix: str) -> str | None:
         foreign = not {key.lower() for key in keys} & {*GAME_KEYS, "games", "name", "title"}
         if foreign and not keys & _ANSWERS and isinstance(json.loads(head), dict):
             return "JSON that holds no game"
-    elif suffix == ".txt":
-        head = _head(path)
-        return "text with no numbers" if head.strip() and not re.search(r"\d", head) else None
-    else:
-        return None
-    return "a table of results" if "game_name" in keys and keys & _ANSWERS else None
+    elif suffix == ".txt" and head.strip() and not re.search(r"\d", head):
+        return "text with no numbers"
+    return "a table of results" if "game_name" in keys and keys & _ANSWERS else ""

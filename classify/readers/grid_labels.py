@@ -1,19 +1,16 @@
-"""From a grid's rows to its payoff cells and their labels.
-
-Labels may be numbers and payoffs may be mistyped, so doubt ends in a refusal.
-"""
+"""From a grid's rows to its payoff cells and their labels. Doubt ends in a refusal."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations, pairwise, product, zip_longest
+from itertools import chain, combinations, product, zip_longest
 from math import prod
 
 from classify.errors import InputError
 from classify.games.labelled import Column, Names, is_series, loosely
 from classify.games.numbers import quoted
 from classify.games.shapes import check_shape
-from classify.readers.kinds import RESULT_TABLES, Request, missing_columns
+from classify.readers.kinds import Request, missing_columns
 from classify.readers.notation import (
     COMMA,
     NO_VALUE,
@@ -23,7 +20,7 @@ from classify.readers.notation import (
     is_word,
     split_pair,
 )
-from classify.readers.text_tables import BLANK, MOST_TITLES, Row, Sheet, has_payoffs
+from classify.readers.text_tables import BLANK, MOST_TITLES, Row, Sheet
 
 _MOST_FIELDS, _SAMPLE_LINES = 100, 200
 _NEARLY_ALL = 0.75
@@ -32,9 +29,7 @@ _CORNER = re.compile(
     r".*\\.*|labels?|strateg(y|ies)|actions?|players?|names?|agents?|bots?|index|vs\.?|unnamed: 0",
     re.IGNORECASE,
 )
-_MARK_LABELS = (
-    "If the first row and the first column are both labels, write 'labels' in the top-left cell"
-)
+_MARK_LABELS = "If the first row and column are both labels, write 'labels' in the top-left cell"
 
 
 @dataclass(frozen=True)
@@ -72,8 +67,8 @@ def find_body(
     cells = [row.cells for row in rows]
     order = _column_order(cells, request, is_entry)
     if order is not None:
-        cells = [_picked(line, order) for line in cells]
-    cells = _rectangle(sheet, rows, cells, request)
+        cells = [[line[i] if i < len(line) else "" for i in order] for line in cells]
+    cells = _rectangle(sheet, rows, cells)
     positions = [f"column {indent + column + 1}" for column in order or range(len(cells[0]))]
     down, across = map(int, _find_labels(cells, is_entry, request.square_expected))
     height, width = len(cells) - down, len(cells[0]) - across
@@ -84,16 +79,10 @@ def find_body(
     if sheet.delimiter == BLANK and side and len(side) > 1 and len(set(side)) == 1:
         raise InputError(f"every row starts with {quoted(side[0])}; quote labels that hold a blank")
     if not down and not across and is_word(corner := cells[0][0]):
-        raise InputError(
-            f"{sheet.line(rows[0])}, column {indent + 1}: {quoted(corner)} is not a number. "
-            f"{_MARK_LABELS}"
-        )
+        place = f"{sheet.line(rows[0])}, column {indent + 1}"
+        raise InputError(f"{place}: {quoted(corner)} is not a number. {_MARK_LABELS}")
     payoffs = list(chain.from_iterable(row[across:] for row in cells[down:]))
     return Body(payoffs, side, top, list(map(sheet.line, rows[down:])), positions[across:])
-
-
-def _picked(line: list[str], order: list[int]) -> list[str]:
-    return [line[column] if column < len(line) else "" for column in order]
 
 
 def _column_order(
@@ -143,9 +132,7 @@ def _column_order(
     return payoffs if labels is None else [labels, *payoffs]
 
 
-def _rectangle(
-    sheet: Sheet, rows: list[Row], cells: list[list[str]], request: Request
-) -> list[list[str]]:
+def _rectangle(sheet: Sheet, rows: list[Row], cells: list[list[str]]) -> list[list[str]]:
     """The rows' cells, all of one length."""
     lengths = list(map(len, cells))
     width, top, side = max(lengths), cells[0], [row[0] for row in cells[1:]]
@@ -157,31 +144,18 @@ def _rectangle(
         if same_labels(top, side) or (labelled and (worded or rows[0].indented)):
             cells[0] = ["", *top]
     for index, row in enumerate(rows):
-        # An empty diagonal leaves a row one cell short.
-        if index and len(cells[index]) == width - 1 and _may_end_on_diagonal(rows, index):
+        # An empty diagonal leaves the last row, or that of the last column's label, one cell short.
+        last = row is rows[-1] and (not rows[0].cells[0] or "" in rows[index - 1].cells)
+        own = row.cells[0] == rows[0].cells[-1] and is_word(row.cells[0])
+        if index and len(cells[index]) == width - 1 and (last or own):
             cells[index] = [*cells[index], ""]
         elif len(cells[index]) != width:
-            steps = [longer - length for length, longer in pairwise(lengths)]
-            if len(steps) > 1 and set(steps[len(steps) > 2 :]) in ({1}, {-1}):
-                raise InputError(
-                    "the table is a triangle. For win rates, label its rows and columns alike, "
-                    "part its cells with commas, and use --as win-rates; otherwise fill it in"
-                )
-            hint = "; for a triangle, label the rows and columns alike" * (
-                request.kind in RESULT_TABLES
-            )
-            if sheet.delimiter == "," and not has_payoffs(rows[0]) and not index:
-                hint = "; a cell that holds a comma needs quotes or brackets"
             raise InputError(
-                f"the rows differ in length: {sheet.line(row)} ends at cell {len(row.cells)}, "
-                f"but {sheet.line(rows[lengths.index(width)])} at cell {width}{hint}"
+                f"the rows differ in length: {sheet.line(row)} ends at cell {len(row.cells)}, but "
+                f"{sheet.line(rows[lengths.index(width)])} at cell {width}. A cell with a comma "
+                "needs quotes or brackets, and a triangle needs labels and --as win-rates"
             )
     return cells
-
-
-def _may_end_on_diagonal(rows: list[Row], index: int) -> bool:
-    last = index == len(rows) - 1 and (not rows[0].cells[0] or "" in rows[index - 1].cells)
-    return last or (rows[index].cells[0] == rows[0].cells[-1] and is_word(rows[index].cells[0]))
 
 
 def is_clear_pair(cell: str) -> bool:
@@ -199,12 +173,12 @@ def same_labels(top: Sequence[str], side: Sequence[str]) -> bool:
     return len(set(top)) == len(top) > 1 and sorted(map(loosely, top)) == sorted(map(loosely, side))
 
 
-def _is_increasing(cells: Sequence[str]) -> bool:
+def _is_monotone(cells: Sequence[str]) -> bool:
     try:
         numbers = [(POINT if POINT.fits(cell) else COMMA).read(cell) for cell in cells]
-        return all(low < high for low, high in pairwise(numbers))
     except InputError:
         return False
+    return numbers in (sorted(numbers), sorted(numbers, reverse=True))
 
 
 def _mostly_words(cells: Sequence[str], payoff: Callable[[str], object]) -> bool:
@@ -256,13 +230,12 @@ def _check_not_labels(numbers: list[str], words: list[str], line: str, square: b
     if is_series(words) or (square and len(numbers) == len(words)):
         return
     padded = any(re.fullmatch(r"0\d+", number) for number in numbers)
-    in_order = _is_increasing(numbers) or _is_increasing(numbers[::-1])
+    in_order = _is_monotone(numbers)
     whole = all(map(str.isdigit, numbers)) and len(numbers) != len(words)
     if padded or (len(words) > 2 and (in_order or whole or len(numbers) == len(words) - 1)):
-        fix = "a line of column labels" if line == "row" else "a column of row labels"
         raise InputError(
             f"the numbers in the first {line}, {quoted(numbers)}, may be labels or payoffs. "
-            f"{_MARK_LABELS}; if they are payoffs, add {fix}"
+            f"{_MARK_LABELS}; if they are payoffs, add a {line} of labels"
         )
 
 
@@ -306,15 +279,12 @@ def check_is_grid(rows: Sequence[Row], request: Request, is_entry: Callable[[str
     numbered = len(names) > 3 and request.matrix_expected and {*first, *second} <= set("0123456789")
     if matches or (numbered and _are_profiles([first, second], False)):
         raise InputError(
-            "may hold one match or one strategy profile a line, with no header. If so, put a line "
-            "of names above it, such as first,second,result (with --as matches) or s1,s2,u1,u2. "
-            "If it is a matrix, label its rows and columns"
+            "may hold records with no header. If so, add one, such as first,second,result (with "
+            "--as matches) or s1,s2,u1,u2. If it is a matrix, label its rows and columns"
         )
 
 
-def _are_records(
-    names: Sequence[str], columns: Sequence[Sequence[str]], worded: list[bool]
-) -> bool:
+def _are_records(names: list[str], columns: list[Names], worded: list[bool]) -> bool:
     """Whether two columns draw on one list of players, or some go through strategy profiles."""
     values, count = [set(column) for column in columns], len(columns[0])
     if any(len(own & set(names)) == count for own in values):
@@ -346,16 +316,13 @@ def _are_records(
 
 
 def _are_profiles(columns: Sequence[Sequence[str]], likely: bool) -> bool:
-    """Whether the lines hold every combination of these columns' values, or nearly.
-
-    Columns that are already `likely` to be strategies may do so in any order.
-    """
+    """Whether the lines hold nearly every combination of these columns' values."""
     coded = [Column.of(list(column)) for column in columns]
     lines = list(zip(*(column.codes.tolist() for column in coded), strict=True))
     sizes, count, distinct = [len(column.cells) for column in coded], len(lines), len(set(lines))
     if min(sizes) < 2 or distinct < _NEARLY_ALL * prod(sizes):
         return False
-    # A few numbers may combine so by chance, but seldom in order, game after game.
+    # Numbers that are not `likely` strategies may combine so by chance, but seldom in order.
     first = lines[: prod(sizes)]
     in_order = first in (sorted(first), sorted(first, key=lambda line: line[::-1]))
     once = len(set(first)) == len(first) > 3 and lines == (first * count)[:count]

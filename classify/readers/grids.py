@@ -10,19 +10,12 @@ import numpy as np
 
 from classify.errors import InputError
 from classify.games.game import Game
-from classify.games.labelled import Matrix, Names, check_no_summary
+from classify.games.labelled import Matrix, check_no_summary
 from classify.games.numbers import quoted
-from classify.readers.cross_tables import (
-    check_holds_no_results,
-    entry_test,
-    payoff_matrix,
-    result_matrix,
-    with_short_rows_kept,
-    without_odd_lines,
-)
+from classify.readers import cross_tables
 from classify.readers.grid_labels import Body, check_is_grid, find_body, is_clear_pair
 from classify.readers.kinds import RESULT_TABLES, Request, paired
-from classify.readers.notation import choose_notation, is_number, is_payoff, is_word, split_pair
+from classify.readers.notation import choose_notation, is_payoff, is_word, split_pair
 from classify.readers.text_tables import (
     BLANK,
     MOST_TITLES,
@@ -34,77 +27,75 @@ from classify.readers.text_tables import (
 )
 
 _SAMPLE_ROWS = 5
+_NO_NUMBERS = (
+    "holds no payoffs. For cells such as 14-6, use --as win-counts; for cells such as 55% (120), "
+    "use --as win-rates; and for one match a line, use --as matches and --columns"
+)
 
 
 def read_grid(sheet: Sheet, request: Request) -> Game | Matrix:
     """A sheet's table. What was left out or assumed is in the table's own notes."""
     request = replace(request, notes=[])
     table = _grid(sheet, request)
-    notes = tuple(dict.fromkeys([*request.notes, *table.notes]))
-    if isinstance(table, Matrix):
-        return replace(table, notes=notes)
-    table.notes = notes
+    table.notes = tuple(dict.fromkeys([*request.notes, *table.notes]))
     return table
 
 
 def _grid(sheet: Sheet, request: Request) -> Game | Matrix:
-    check_holds_no_results(sheet.rows, request)
-    check_is_grid(sheet.rows, request, entry_test(request))
-    sheet = with_short_rows_kept(_with_plain_twin_header(sheet), request)
+    check_is_grid(sheet.rows, request, cross_tables.entry_test(request))
+    sheet = cross_tables.with_short_rows_kept(_with_plain_twin_header(sheet), request)
     rows, indent = _without_margins(sheet)
-    second = _second_table(rows)
-    if second is None:
-        _check_gaps(rows, request)
-        return _table(sheet, rows, indent, request)
-    if request.kind != "stacked":
-        raise InputError(
-            f"{sheet.line(rows[second])}: expected payoffs, found {quoted(rows[second].cells)}. "
-            "If B starts there, under A, use --as stacked"
-        )
-    first = _table(sheet, rows[:second], indent, request)
-    lower = replace(sheet, rows=rows[second:])
-    lower_rows, more = _without_margins(lower)
-    other = _table(lower, lower_rows, indent + more, request)
-    if not isinstance(first, Matrix) or not isinstance(other, Matrix):
-        raise InputError("holds two tables, and pairs of payoffs; keep one game to a file")
-    return paired(first, other)
-
-
-def _second_table(rows: list[Row]) -> int | None:
-    """The index of a title or header that has payoffs above it and below it."""
     for index in range(1, len(rows) - 1):
-        cells = rows[index].cells
-        repeated = not cells[0] and cells == rows[0].cells
-        if (repeated or not has_payoffs(rows[index])) and has_payoffs(rows[index - 1]):
-            return index
-    return None
-
-
-def _check_gaps(rows: list[Row], request: Request) -> None:
+        # A title or a header that stands among the payoffs starts a second table.
+        repeated = not rows[index].cells[0] and rows[index].cells == rows[0].cells
+        if (has_payoffs(rows[index]) and not repeated) or not has_payoffs(rows[index - 1]):
+            continue
+        if request.kind != "stacked":
+            raise InputError(
+                f"{sheet.line(rows[index])}: expected payoffs, found {quoted(rows[index].cells)}. "
+                "If B starts there, under A, use --as stacked"
+            )
+        first = _table(sheet, rows[:index], indent, request)
+        lower, more = _without_margins(replace(sheet, rows=rows[index:]))
+        second = _table(sheet, lower, indent + more, request)
+        if not isinstance(first, Matrix) or not isinstance(second, Matrix):
+            raise InputError("holds two tables, and pairs of payoffs; keep one game to a file")
+        return paired(first, second)
     body = list(filter(has_payoffs, rows))
-    gaps = [index for index, row in enumerate(body) if index and row.after_gap]
-    halved = len(body) > 2 and [2 * gap for gap in gaps] == [len(body)]
-    if (
-        halved
-        and request.matrix_expected
-        and request.kind != "stacked"
-        and not request.square_expected
-    ):
+    gaps = [2 * index for index, row in enumerate(body) if index and row.after_gap]
+    any_shape = request.kind in ("zero-sum", "potential") or request.options.second
+    if any_shape and len(body) > 2 and gaps == [len(body)]:
         raise InputError(
             "a blank line parts the table into two halves. If they are A above B, use --as "
             "stacked. If they are one matrix, delete the blank line"
         )
+    return _table(sheet, rows, indent, request)
 
 
 def _table(sheet: Sheet, rows: list[Row], indent: int, request: Request) -> Game | Matrix:
-    body = find_body(sheet, rows, indent, request, entry_test(request))
-    if request.kind not in RESULT_TABLES and _holds_pairs(body, sheet.delimiter, request):
+    body = find_body(sheet, rows, indent, request, cross_tables.entry_test(request))
+    results, columns = request.kind in RESULT_TABLES, body.columns or ()
+    if not results and _holds_pairs(body, sheet.delimiter, request):
         check_no_summary(np.full(body.shape, np.nan), body.rows, body.columns)
         return _game_of_pairs(body, sheet.delimiter)
-    _check_not_side_by_side(body.columns)
-    read = result_matrix if request.kind in RESULT_TABLES else payoff_matrix
-    matrix = read(without_odd_lines(body, request), sheet.delimiter, request)
-    return _game_or_matrix(matrix, request)
+    twins = _in_twos(columns) and not request.matrix_expected and "" not in (body.rows or ())
+    repeated = [label for label, count in Counter(columns).items() if label and count > 1]
+    if _in_twos(body.rows or ()) or (not twins and (len(repeated) > 1 or _in_twos(columns))):
+        raise InputError(
+            "the labels repeat. Two payoffs go in one cell, as (3, 3), or in two columns under one "
+            "label, with no --as or --with. If B stands beside A, put it under A and use --as "
+            "stacked. Otherwise give each row and column its own label"
+        )
+    read = cross_tables.result_matrix if results else cross_tables.payoff_matrix
+    matrix = read(cross_tables.without_odd_lines(body, request), sheet.delimiter, request)
+    if not twins:
+        return matrix
+    request.notes.append(
+        f"read the two columns under {quoted(columns[0])}, and the like, as the row player's "
+        "payoff and then the column player's"
+    )
+    first = Matrix(matrix.values[:, ::2], matrix.rows, columns[::2])
+    return Game(first.values, matrix.values[:, 1::2], labels=first.labels)
 
 
 def _holds_pairs(body: Body, delimiter: str | None, request: Request) -> bool:
@@ -116,32 +107,23 @@ def _holds_pairs(body: Body, delimiter: str | None, request: Request) -> bool:
         return True
     if not cells or not all(map(split_pair, cells)):
         return False
-    example = f"{body.place(body.cells.index(cells[0]))}: {quoted(cells[0])}"
     # Where decimal commas are the habit, commas do not part cells, and a sheet has real numbers.
-    pairs_likely = delimiter in (",", None) and "," in cells[0]
-    shares = all(cell.startswith("0,") for cell in cells)
-    if pairs_likely and not request.matrix_expected and not shares:
-        request.notes.append(f"read cells such as {quoted(cells[0])} as two payoffs")
-        return True
-    if request.matrix_expected and (shares or not pairs_likely):
-        request.notes.append(f"read cells such as {quoted(cells[0])} as one number")
-        return False
-    raise InputError(
-        f"{example} is ambiguous: it may be two payoffs, or one number with a decimal comma or "
-        "thousands mark. Write two payoffs as (3, 3). For a lone matrix, give --as, and part the "
-        "cells with semicolons or use decimal points"
-    )
+    pairs = delimiter in (",", None) and "," in cells[0] and any(c[:2] != "0," for c in cells)
+    if pairs == request.matrix_expected:
+        raise InputError(
+            f"{quoted(cells[0])} is ambiguous: it may be two payoffs, or one number. Write two "
+            "payoffs as (3, 3). For a lone matrix, give --as, and use decimal points"
+        )
+    reading = "two payoffs" if pairs else "one number"
+    request.notes.append(f"read cells such as {quoted(cells[0])} as {reading}")
+    return pairs
 
 
 def _game_of_pairs(body: Body, delimiter: str | None) -> Game:
     words: list[str] = []
     for index, cell in enumerate(body.cells):
         if (pair := split_pair(cell)) is None:
-            other = next(filter(split_pair, body.cells))
-            found = "one" if is_number(cell) else quoted(cell) if cell else "none"
-            raise InputError(
-                f"{body.place(index)}: expected two payoffs, as in {quoted(other)}; found {found}"
-            )
+            raise InputError(f"{body.place(index)}: expected two payoffs, found {quoted(cell)}")
         words += pair
     notation = choose_notation(words, delimiter)
     values = notation.read_all(words, lambda index: body.place(index // 2)).reshape(*body.shape, 2)
@@ -161,10 +143,16 @@ def _with_plain_twin_header(sheet: Sheet) -> Sheet:
     """The sheet with such a header spelt L, L, R, R, and without a line u1, u2, u1, u2 under it."""
     rows = sheet.rows
     for index, row in enumerate(rows[: min(len(rows) - 1, MOST_TITLES)]):
-        below = rows[index + 1 :]
-        if _names_players(below[0]) and len(below) > 1:
-            below = below[1:]
-        if has_payoffs(below[0]) and (cells := _twin_header(row, below[:_SAMPLE_ROWS])):
+        below, last = rows[index + 1 :], rows[index + 1].cells[-4:]
+        if below[1:] and len(last) == 4 and last[:2] == last[2:] != last[1:3]:
+            below = below[1:] if all(map(is_word, last)) else below
+        # Several rows are consulted, since one may hold a mistyped payoff.
+        count, width = max((_payoff_count(each), len(each.cells)) for each in below[:_SAMPLE_ROWS])
+        cells, margin = row.cells + [""] * (width - len(row.cells)), width - count // 2 * 2
+        # Numbers between blanks could be payoffs with gaps.
+        labels = cells[margin::2]
+        if has_payoffs(below[0]) and _in_twos(cells[margin:]) and all(map(is_word, labels)):
+            cells[margin + 1 :: 2] = labels
             return replace(sheet, rows=[*rows[:index], replace(row, cells=cells), *below])
         if _payoff_count(row) >= 4:
             break
@@ -175,58 +163,6 @@ def _payoff_count(row: Row) -> int:
     return sum(map(is_payoff, row.cells))
 
 
-def _names_players(row: Row) -> bool:
-    last = row.cells[-4:]
-    return len(last) == 4 and all(map(is_word, last)) and last[:2] == last[2:] != last[1:3]
-
-
-def _twin_header(row: Row, body: list[Row]) -> list[str] | None:
-    # Several rows are consulted, since one may hold a mistyped payoff.
-    fullest = max(body, key=_payoff_count)
-    width, count = len(fullest.cells), _payoff_count(fullest) // 2 * 2
-    cells = row.cells + [""] * (width - len(row.cells))
-    margin, labels = cells[: width - count], cells[width - count :]
-    # Numbers between blanks could be payoffs with gaps.
-    if not _in_twos(labels) or not all(map(is_word, labels[::2])):
-        return None
-    return margin + [label for label in labels[::2] for _ in range(2)]
-
-
-def _game_or_matrix(matrix: Matrix, request: Request) -> Game | Matrix:
-    """The game in a table with two columns an outcome, or else the table itself."""
-    columns = matrix.columns or ()
-    if _in_twos(matrix.rows or ()):
-        raise InputError(
-            "each strategy has two rows. Write an outcome's payoffs in one cell, as (3, 3), or "
-            "put all of A above all of B and use --as stacked"
-        )
-    if not _in_twos(columns):
-        return matrix
-    if "" in (matrix.rows or ()):
-        raise InputError("a row of numbers has no label; a table has one line of column labels")
-    if request.matrix_expected:
-        raise InputError(
-            f"the columns come in twos, under {quoted(list(columns[::2]))}. If each two are an "
-            "outcome's payoffs, leave out --as and --with; if not, give each its own label"
-        )
-    request.notes.append(
-        f"read the two columns under {quoted(columns[0])}, and the like, as the row player's "
-        "payoff and then the column player's"
-    )
-    first = Matrix(matrix.values[:, ::2], matrix.rows, columns[::2])
-    return Game(first.values, matrix.values[:, 1::2], labels=first.labels)
-
-
-def _check_not_side_by_side(columns: Names | None) -> None:
-    repeated = [label for label, count in Counter(columns).items() if label and count > 1]
-    if len(repeated) > 1 and not _in_twos(columns or ()):
-        raise InputError(
-            f"the column labels {quoted(repeated)} repeat. If B stands beside A, put it under A "
-            "and use --as stacked. If an outcome takes two columns, put its strategy's label over "
-            "both. Otherwise give each column its own label"
-        )
-
-
 def _without_margins(sheet: Sheet) -> tuple[list[Row], int]:
     """The table's rows, from its header on, and how many empty columns were at their left.
 
@@ -235,49 +171,30 @@ def _without_margins(sheet: Sheet) -> tuple[list[Row], int]:
     rows = sheet.rows
     body = [row for row in rows if mostly_payoffs(row)] or list(filter(has_payoffs, rows))
     if not body:
-        raise InputError(_no_numbers(rows) if rows else "is empty")
+        raise InputError(_NO_NUMBERS if rows else "is empty")
     width = max(len(row.cells) for row in body)
     indent = min(map(indent_of, body))
     spaced = sheet.delimiter == BLANK
     start, stop = 0, len(rows)
     while start < min(stop - 1, MOST_TITLES) and _is_title(rows, start, indent, width, spaced):
         start += 1
-    if not spaced:
-        _check_titles(sheet, start, width)
-    notes = _notes_start(rows, start, width - indent, spaced)
-    rows = rows[start:notes]
-    indent = min(map(indent_of, rows))
-    indent += _names_row_player(rows, indent)
-    return [replace(row, cells=row.cells[indent:]) for row in rows], indent
-
-
-def _no_numbers(rows: list[Row]) -> str:
-    return (
-        f"holds no numbers, only text such as {quoted(_filled(rows[-1])[-1])}. Write each payoff "
-        "as a number; for one match a line, use --as matches and --columns"
-    )
-
-
-def _check_titles(sheet: Sheet, start: int, width: int) -> None:
-    """A title as wide as the table may be its header, and what follows a row of bad payoffs."""
-    for row, following in reversed(list(pairwise(sheet.rows[: start + 1]))):
-        if following.after_gap and not any(each.after_gap for each in sheet.rows[start + 1 :]):
-            return
+    # A title as wide as the table may be its header, and what follows a row of bad payoffs.
+    for row, following in reversed(list(pairwise(rows[: start + 1]))):
+        if spaced or (following.after_gap and not any(r.after_gap for r in rows[start + 1 :])):
+            break
         if len(row.cells) == width and len(set(_filled(row))) > 1:
             raise InputError(
-                f"{sheet.line(following)}: expected payoffs under the header, found "
-                f"{quoted(following.cells)}; a table has one line of labels. If {sheet.line(row)} "
-                "is a title, put a blank line under it"
+                f"{sheet.line(following)}: expected payoffs under the header; a table has one line "
+                f"of labels. If {sheet.line(row)} is a title, put a blank line under it"
             )
-
-
-def _names_row_player(rows: list[Row], column: int) -> bool:
-    """Whether a column holds just a name, such as `Player 1`, left of the strategies' labels."""
-    if len(rows) < 3 or any(len(row.cells) < column + 3 for row in rows):
-        return False
-    names = [row.cells[column] for row in rows if row.cells[column]]
-    labelled = all(is_word(row.cells[column + 1]) for row in rows[1:])
-    return len(names) == 1 and is_word(names[0]) and labelled
+    rows = rows[start : _notes_start(rows, start, width - indent, spaced)]
+    indent = min(map(indent_of, rows))
+    # A column that holds just a name, such as `Player 1`, may stand left of the labels.
+    if len(rows) > 2 and all(len(row.cells) > indent + 2 for row in rows):
+        names = [row.cells[indent] for row in rows if row.cells[indent]]
+        labels = (row.cells[indent + 1] for row in rows[1:])
+        indent += len(names) == 1 and is_word(names[0]) and all(map(is_word, labels))
+    return [replace(row, cells=row.cells[indent:]) for row in rows], indent
 
 
 def _filled(row: Row) -> list[str]:

@@ -2,26 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from classify.errors import InputError, OptionError, one_of
 from classify.games.game import Game
-from classify.games.labelled import (
-    Matrix,
-    aligned,
-    cleaned,
-    label_order,
-    listed,
-    loosely,
-    order_if_shared,
-)
+from classify.games.labelled import Matrix, aligned, label_order, listed, loosely, order_if_shared
 from classify.games.matches import MATCH_COLUMNS, checked_scores
 from classify.games.numbers import Array, Floats, as_floats, quoted
-from classify.games.shapes import MAX_PLAYERS, shape_text
 from classify.games.stack import Entry, Stack, Unreadable
 from classify.games.tournaments import CURES, counted_meetings, rated_meetings
 
@@ -41,6 +33,10 @@ _HOW_TO_READ_LINES = (
     f"For one match a line, give --as matches, and with --columns name {MATCH_COLUMNS}. For one "
     f"strategy profile a line, with --columns name {_PROFILE_COLUMNS}. For one entry of a matrix a "
     "line, give --as, and with --columns name the row, the column and the entry"
+)
+_PLACEHOLDERS = (
+    "each 0 on the diagonal may be a payoff, or may mark a match that nobody played. For win "
+    "rates, use --as win-rates. For payoffs, give B too, with --with or --as stacked"
 )
 
 
@@ -78,10 +74,7 @@ class ReadOptions:
             try:
                 "a".encode(self.encoding)
             except (LookupError, TypeError, ValueError):
-                raise OptionError(
-                    "--encoding must name a text encoding, such as utf-8, cp1250 or cp932; "
-                    f"got {self.encoding!r}"
-                ) from None
+                raise OptionError("--encoding must name a text encoding, as cp932 does") from None
 
     def _checked_columns(self) -> tuple[str, ...]:
         given = self.columns.split(",") if isinstance(self.columns, str) else self.columns
@@ -120,22 +113,20 @@ class Request:
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of a table of records that are read, by name and by place in a line.
-
-    Each line `holds` a profile, an entry of a matrix, or results of the kind that --as names. The
-    columns are the game (if `named`), the strategies or sides, and then so many `numbers`.
-    """
+    """The columns that are read: the game (if `named`), the sides, and so many `numbers`."""
 
     names: list[str]
     indices: list[int]
-    holds: str
+    holds: str  # A profile, an entry of a matrix, or results of the kind that --as names.
     numbers: int
     named: bool
 
 
 def column_key(name: str) -> str:
     """What is left of a column's name when spelling is set aside: `S_01` is `s1`."""
-    match = re.fullmatch(r"([su]) ?([0-9]{1,3})", name := loosely(cleaned(name).replace("_", " ")))
+    match = re.fullmatch(
+        r"([su]) ?([0-9]{1,3})", name := loosely(name.strip("\ufeff").replace("_", " "))
+    )
     return f"{match[1]}{int(match[2])}" if match else name
 
 
@@ -146,7 +137,11 @@ def layout_of(header: Sequence[str], request: Request) -> Layout:
     if names and set(map(column_key, names)) <= set(keys):
         expected = "each column that is read needs its own name"
     elif {"s1", "u1"} <= set(keys):
-        names, holds, expected = _standard_names(keys), None, _STANDARD
+        players = [int(key[1:]) for key in keys if re.fullmatch("[su][0-9]{1,3}", key)]
+        if 0 in players:
+            raise InputError(f"{_STANDARD}: players are numbered from 1")
+        names = [f"{letter}{n}" for letter in "su" for n in range(1, max(2, *players) + 1)]
+        holds, expected = None, _STANDARD
     else:
         raise missing_columns(header, request)
     if holds in _RESULT_COLUMNS:
@@ -163,14 +158,6 @@ def layout_of(header: Sequence[str], request: Request) -> Layout:
             problem = "repeated" if key in keys else "missing"
             raise InputError(f"{expected}; {key} is {problem} in {listed(header)}")
     return Layout(names, [keys.index(column_key(name)) for name in names], holds, numbers, named)
-
-
-def _standard_names(keys: list[str]) -> list[str]:
-    numbers = [int(key[1:]) for key in keys if re.fullmatch("[su][0-9]{1,3}", key)]
-    if 0 in numbers:
-        raise InputError(f"{_STANDARD}: players are numbered from 1")
-    players = min(max([2, *numbers]), MAX_PLAYERS + 1)
-    return [f"{letter}{number}" for letter in "su" for number in range(1, players + 1)]
 
 
 def missing_columns(header: Sequence[str], request: Request) -> InputError:
@@ -207,10 +194,56 @@ def paired(first: Matrix, second: Matrix) -> Game:
     return game
 
 
+def paired_items(firsts: Iterable[Item], seconds: Iterable[Item]) -> Iterator[Entry]:
+    """The games whose matrices A and B come from two sources."""
+    for first, second in zip_longest(firsts, seconds):
+        if isinstance(first, Unreadable):
+            yield first
+        elif isinstance(first, Matrix) and isinstance(second, Matrix):
+            yield _or_refusal(first.name, paired, first, second)
+        elif not isinstance(first, Matrices) or not isinstance(second, Matrices):
+            raise InputError("--with needs two files of lone matrices, as many in each")
+        elif first.values.shape != second.values.shape:
+            raise InputError("the stacks A and B differ in shape")
+        else:
+            pair: list[Any] = [first.values, second.values]
+            # NumPy's own common type would change float32 decimals and large integers.
+            common: Any = pair if pair[0].dtype == pair[1].dtype else list(map(as_floats, pair))
+            if any(each is None for each in common):
+                yield from (_or_refusal(None, Game, *each) for each in zip(*pair, strict=True))
+            else:
+                yield Stack(np.stack(common, axis=1))
+
+
+def _or_refusal(name: str | None, make: Callable[..., Game], *parts: Any) -> Game | Unreadable:
+    try:
+        return make(*parts)
+    except InputError as error:
+        return Unreadable(str(error), name)
+
+
+def lone_games(item: Item, request: Request) -> Iterable[Entry]:
+    """The games that --as says lone matrices are. Whole games pass unchanged."""
+    if isinstance(item, Matrix):
+        return [_or_refusal(item.name, _lone_game, item, request)]
+    if not isinstance(item, Matrices):
+        return [item]
+    kind, (count, height, width) = _matrix_kind(request), item.values.shape
+    # Negating a fixed-width integer can wrap.
+    values = item.values if item.values.dtype.kind == "f" else as_floats(item.values)
+    misfit = (kind == "symmetric" and height != width) or (kind == "stacked" and height % 2)
+    if values is None or misfit or kind in RESULT_TABLES:
+        return (_or_refusal(None, _lone_game, Matrix(each), request) for each in item.values)
+    if kind == "stacked":
+        return [Stack(values.reshape(count, 2, -1, width))]
+    if kind != "potential" and all(map(_has_placeholder_diagonal, values)):
+        raise InputError(_PLACEHOLDERS)
+    second = values.swapaxes(1, 2) if kind == "symmetric" else values
+    return [Stack(np.stack([values, -second if kind == "zero-sum" else second], axis=1))]
+
+
 def _matrix_kind(request: Request) -> str:
-    if request.kind == "matches":
-        raise InputError("holds a matrix, not one match a line; use --as win-rates or win-counts")
-    if request.kind is None:
+    if request.kind is None or request.kind == "matches":
         raise InputError(
             "a lone matrix is not yet a game. Say what it is with --as zero-sum, symmetric, "
             "potential or stacked (A above B), or --as win-rates or win-counts, or give B's file "
@@ -219,44 +252,31 @@ def _matrix_kind(request: Request) -> str:
     return request.kind
 
 
-def lone_game(matrix: Matrix, request: Request) -> Game | Unreadable:
-    """The game that --as says a matrix is."""
-    try:
-        game = _lone_game(matrix, _matrix_kind(request), request.options.unmet)
-    except InputError as error:
-        return Unreadable(str(error), matrix.name)
-    game.notes = matrix.notes + game.notes
-    return game
-
-
-def _lone_game(matrix: Matrix, kind: str, unmet: str | None) -> Game:
-    values, name = matrix.values, matrix.name
+def _lone_game(matrix: Matrix, request: Request) -> Game:
+    values, name, kind = matrix.values, matrix.name, _matrix_kind(request)
     if kind == "potential":
-        return Game.potential(values, name=name, labels=matrix.labels)
-    if values.ndim != 2:
+        game = Game.potential(values, name=name, labels=matrix.labels)
+    elif values.ndim != 2:
         raise InputError(f"--as {kind} needs a matrix; this table has {values.ndim} axes")
-    if kind in RESULT_TABLES:
-        return Game._of_meetings(RESULT_TABLES[kind](matrix), unmet, name, bool(matrix.labels))
-    if kind == "stacked":
-        half = _half(values.shape)
+    elif kind in RESULT_TABLES:
+        meetings = RESULT_TABLES[kind](matrix)
+        game = Game._of_meetings(meetings, request.options.unmet, name, bool(matrix.labels))
+    elif kind == "stacked":
+        half, odd = divmod(len(values), 2)
+        if odd:
+            raise InputError(f"A above B needs an even number of rows; this has {len(values)}")
         upper, lower = (matrix.rows[:half], matrix.rows[half:]) if matrix.rows else (None, None)
         first = replace(matrix, values=values[:half], rows=upper)
         return paired(first, Matrix(values[half:][order_if_shared(lower, upper)]))
-    matrix = matrix.squared() if kind == "symmetric" else matrix
-    make = Game.symmetric if kind == "symmetric" else Game.zero_sum
-    game = make(matrix.values, name=name, labels=matrix.labels)
-    order = matrix.rows and matrix.columns and label_order(matrix.columns, matrix.rows)
-    _check_diagonals([game.payoffs[0][:, order or slice(None)]])
+    else:
+        matrix = matrix.squared() if kind == "symmetric" else matrix
+        make = Game.symmetric if kind == "symmetric" else Game.zero_sum
+        game = make(matrix.values, name=name, labels=matrix.labels)
+        order = label_order(matrix.columns or (), matrix.rows or ())
+        if _has_placeholder_diagonal(game.payoffs[0][:, order or slice(None)]):
+            raise InputError(_PLACEHOLDERS)
+    game.notes = matrix.notes + game.notes
     return game
-
-
-def _check_diagonals(matrices: Iterable[Floats]) -> None:
-    if all(map(_has_placeholder_diagonal, matrices)):
-        raise InputError(
-            "each 0 on the diagonal may be a payoff, or may mark a match that nobody played among "
-            "win rates. For win rates, use --as win-rates. For payoffs, give B too, with --with or "
-            "--as stacked"
-        )
 
 
 def _has_placeholder_diagonal(square: Floats) -> bool:
@@ -269,48 +289,3 @@ def _has_placeholder_diagonal(square: Floats) -> bool:
     likely = ((sums > 0.5 * whole) & (sums < 1.02 * whole)).all() and (square % whole).any()
     even = len(square) > 2 and set(sums.tolist()) in ({1}, {10}, {100})
     return bool(square.min() >= 0 and (likely or even))
-
-
-def _half(shape: Sequence[int]) -> int:
-    if shape[0] % 2:
-        raise InputError(
-            f"A above B needs an even number of rows; this matrix is {shape_text(shape)}"
-        )
-    return shape[0] // 2
-
-
-def lone_games(matrices: Matrices, request: Request) -> Iterator[Entry]:
-    kind, values = _matrix_kind(request), matrices.values
-    if kind in ("symmetric", "zero-sum"):
-        _check_diagonals(each.astype(np.float64) for each in values)
-    if kind in RESULT_TABLES:
-        yield from (lone_game(Matrix(each), request) for each in values)
-    elif kind == "stacked":
-        yield Stack(values.reshape(len(values), 2, _half(values.shape[1:]), -1))
-    elif kind == "potential":
-        yield from paired_games(values, values)
-    elif kind == "symmetric":
-        Matrix(values[0]).squared()  # Refuses a shape that is not square.
-        yield from paired_games(values, values.swapaxes(1, 2))
-    else:
-        # Negating a fixed-width integer can wrap.
-        floats = values if values.dtype.kind == "f" else as_floats(values)
-        signed = values.astype(object) if floats is None else floats
-        yield from paired_games(signed, -signed)
-
-
-def paired_games(first: Array, second: Array) -> Iterator[Entry]:
-    """The games of two stacks of matrices."""
-    if first.shape != second.shape:
-        raise InputError("the stacks A and B differ in shape")
-    # NumPy's own common type would change float32 decimals and large integers.
-    same = first.dtype == second.dtype and first.dtype != object
-    common = [each if same else as_floats(each) for each in (first, second)]
-    if common[0] is not None and common[1] is not None:
-        yield Stack(np.stack([common[0], common[1]], axis=1))
-        return
-    for pair in zip(first, second, strict=True):
-        try:
-            yield Game(*pair)
-        except InputError as error:
-            yield Unreadable(str(error))

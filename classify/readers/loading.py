@@ -7,46 +7,22 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from classify.errors import ClassifyWarning, InputError, OptionError
 from classify.files import PathLike
 from classify.games.graphical import AnyGame
-from classify.games.labelled import Matrix
 from classify.games.stack import Entry, Stack, Unreadable
+from classify.readers import programs, records
 from classify.readers.arrays import games_in_array, read_npy, read_npz
 from classify.readers.cross_tables import entry_test
 from classify.readers.folders import search
 from classify.readers.grids import read_grid
 from classify.readers.json_games import read_json, read_json_lines
-from classify.readers.kinds import (
-    Item,
-    Matrices,
-    ReadOptions,
-    Request,
-    lone_game,
-    lone_games,
-    paired,
-    paired_games,
-)
+from classify.readers.kinds import Item, ReadOptions, Request, lone_games, paired_items
 from classify.readers.notation import at
-from classify.readers.programs import (
-    is_gamut,
-    is_nfg,
-    read_gametracer,
-    read_gamut,
-    read_lrsnash,
-    read_nfg,
-)
-from classify.readers.records import (
-    find_text_header,
-    pgn_tags,
-    read_objects,
-    read_parquet,
-    read_text_records,
-)
 from classify.readers.text_tables import TextFile, split_table
 from classify.readers.workbooks import read_workbook
 
@@ -78,9 +54,7 @@ def load(
         The file of B, if `path` holds only A.
     columns : sequence of str, optional
         The columns to read from a table of records. For `matches`: the winner and the loser, or
-        the two sides and the result, or the two sides and their points. For `win-counts`: the two
-        sides and their wins. For `win-rates`: the two sides and the rate. For a lone matrix: the
-        row, the column and the payoff. Otherwise each player's strategy, then each one's payoff.
+        the two sides and the result, or the two sides and their points. See the file formats.
     encoding : str, optional
         Needed for text that is not UTF-8, Windows-1252 or UTF-16.
     scores : mapping or str, optional
@@ -120,14 +94,13 @@ def load(
     for entry in chain.from_iterable(read_entries(file, options) for file in files):
         if isinstance(entry, Unreadable):
             raise InputError(entry.error)
-        games.extend(_unstacked(entry) if isinstance(entry, Stack) else [entry])
+        if not isinstance(entry, Stack):
+            games.append(entry)
+            continue
+        for index in range(len(entry)):
+            with at(f"{entry.source}: game {entry.position + index}"):
+                games.append(entry.game(index))
     return games
-
-
-def _unstacked(stack: Stack) -> Iterator[AnyGame]:
-    for index in range(len(stack)):
-        with at(f"{stack.source}: game {stack.position + index}"):
-            yield stack.game(index)
 
 
 def find_files(paths: Iterable[PathLike]) -> tuple[list[Path], list[tuple[Path, str]]]:
@@ -177,12 +150,12 @@ def _named(entry: Entry, stem: str) -> Entry:
 
 
 def _entries_or_refusal(path: Path, request: Request) -> Iterator[Entry]:
-    options = request.options
     try:
-        if options.second is None:
-            yield from _as_games(_items(path, request), request)
+        if (second := request.options.second) is not None:
+            yield from paired_items(_items(path, request), _second_items(second, request))
         else:
-            yield from _with_second(_items(path, request), _second_items(request))
+            for item in _items(path, request):
+                yield from lone_games(item, request)
     except InputError as error:
         yield Unreadable(str(error))
     except OSError as error:
@@ -192,58 +165,24 @@ def _entries_or_refusal(path: Path, request: Request) -> Iterator[Entry]:
 
 
 def _items(path: Path, request: Request) -> Iterator[Item]:
+    read = _FORMATS.get(".parquet" if path.is_dir() else path.suffix.lower(), _FORMATS[".txt"])
     if path.is_file() or path.is_dir():
-        yield from _read(path, request)
+        yield from read(path, request)
         return
     # Readers look at a file more than once, which a pipe does not allow.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, f"piped{path.suffix}")
         with path.open("rb") as pipe, copy.open("wb") as spool:
             shutil.copyfileobj(pipe, spool)
-        yield from _read(copy, request)
+        yield from read(copy, request)
 
 
-def _as_games(items: Iterator[Item], request: Request) -> Iterator[Entry]:
-    """The items, with each lone matrix made into the game that --as says it is."""
-    for item in items:
-        if isinstance(item, Matrices):
-            yield from lone_games(item, request)
-        elif isinstance(item, Matrix):
-            yield lone_game(item, request)
-        else:
-            yield item
-
-
-def _second_items(request: Request) -> Iterator[Item]:
-    options = request.options
-    place = f"B's file {options.second}"
-    with at(place):
-        for item in _items(Path(str(options.second)), request):
+def _second_items(path: str, request: Request) -> Iterator[Item]:
+    with at(f"B's file {path}"):
+        for item in _items(Path(path), request):
             if isinstance(item, Unreadable):
-                item = replace(item, error=f"{place}: {item.error}")
+                raise InputError(item.error)
             yield item
-
-
-def _with_second(firsts: Iterator[Item], seconds: Iterator[Item]) -> Iterator[Entry]:
-    for first, second in zip_longest(firsts, seconds):
-        if isinstance(first, Unreadable):
-            yield first
-        elif isinstance(second, Unreadable):
-            yield second
-        elif isinstance(first, Matrices) and isinstance(second, Matrices):
-            yield from paired_games(first.values, second.values)
-        elif isinstance(first, Matrix) and isinstance(second, Matrix):
-            try:
-                yield paired(first, second)
-            except InputError as error:
-                yield Unreadable(str(error), first.name)
-        else:
-            raise InputError("--with needs two files of lone matrices, as many in each")
-
-
-def _read(path: Path, request: Request) -> Iterable[Item]:
-    suffix = ".parquet" if path.is_dir() else path.suffix.lower()
-    return _FORMATS.get(suffix, _FORMATS[".txt"])(path, request)
 
 
 def _text(read: Callable[[TextFile, Request], Iterable[Item]]) -> _Reader:
@@ -252,28 +191,27 @@ def _text(read: Callable[[TextFile, Request], Iterable[Item]]) -> _Reader:
     def reader(path: Path, request: Request) -> Iterable[Item]:
         file = TextFile(path, request.options.encoding)
         if file.encoding == "cp1252" and not request.options.encoding:
-            request.notes.append(
-                "read as Windows-1252, which is a guess; if its names look wrong, give its "
-                "encoding with --encoding"
-            )
+            request.notes.append("read as Windows-1252; if its names look wrong, give --encoding")
         if file.head.startswith("EFG "):
             raise InputError("is a game in extensive form; export its strategic form as .nfg")
         if read is not read_json_lines and _JSON_START.match(file.head):
             return read_json(file, request)
         if _PGN_START.match(file.head):
             return _read_pgn(file, request)
-        if is_nfg(file.head) or is_gamut(file.head):
-            return [(read_nfg if is_nfg(file.head) else read_gamut)(file.read())]
+        if programs.NFG_START.match(file.head):
+            return [programs.read_nfg(file.read())]
+        if programs.GAMUT_SIGN.search(file.head):
+            return [programs.read_gamut(file.read())]
         return read(file, request)
 
     return reader
 
 
 def _read_table(file: TextFile, request: Request) -> Iterable[Item]:
-    if header := find_text_header(file.head, request):
-        return read_text_records(file, *header, request)
-    text = file.read()
-    game = None if file.path.suffix.lower() in (".csv", ".tsv") else read_lrsnash(text, request)
+    if header := records.find_text_header(file.head, request):
+        return records.read_text_records(file, *header, request)
+    text, delimited = file.read(), file.path.suffix.lower() in (".csv", ".tsv")
+    game = None if delimited else programs.read_lrsnash(text, request)
     return [game or read_grid(split_table(text, entry_test(request)), request)]
 
 
@@ -282,7 +220,7 @@ def _read_pgn(file: TextFile, request: Request) -> Iterable[Item]:
         raise InputError("holds games of chess; read it with --as matches")
     columns = request.options.columns or ("White", "Black", "Result")
     options = replace(request.options, kind="matches", columns=columns)
-    return read_objects(lambda: pgn_tags(file), replace(request, options=options))
+    return records.read_objects(lambda: records.pgn_tags(file), replace(request, options=options))
 
 
 _FORMATS: dict[str, _Reader] = {
@@ -290,22 +228,20 @@ _FORMATS: dict[str, _Reader] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".jsonl", ".ndjson"], _text(read_json_lines)),
     ".json": _text(read_json),
-    ".parquet": read_parquet,
+    ".parquet": records.read_parquet,
     ".npy": read_npy,
     ".npz": read_npz,
     ".pgn": _text(_read_pgn),
-    ".nfg": _text(lambda file, _: [read_nfg(file.read())]),
-    ".gam": _text(lambda file, _: [read_gametracer(file.read())]),
+    ".nfg": _text(lambda file, _: [programs.read_nfg(file.read())]),
+    ".gam": _text(lambda file, _: [programs.read_gametracer(file.read())]),
 }
 
 
 def likely_games(path: Path) -> int | None:
     """How many games a file holds, where that is quick to see. Only progress bars rely on it."""
     suffix = path.suffix.lower()
-    if suffix in (".nfg", ".gam", ".game"):
-        return 1
     if suffix not in (".npy", ".npz", ".jsonl", ".ndjson") or not path.is_file():
-        return None
+        return 1 if suffix in (".nfg", ".gam", ".game") else None
     try:
         with path.open("rb") as stream:
             if suffix in (".npy", ".npz"):

@@ -6,11 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, pairwise, starmap
 from math import prod
-from operator import lt
-from typing import Any
+from operator import getitem, lt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.errors import InputError
 from classify.games.game import Game
@@ -19,7 +17,7 @@ from classify.games.numbers import Array, Floats, quoted
 from classify.games.shapes import check_shape
 from classify.games.stack import Entry, Stack, Unreadable
 from classify.readers.kinds import Item, Layout
-from classify.readers.notation import COMMA, POINT, Notation, Number, choose_notation, read_words
+from classify.readers.notation import COMMA, POINT, Notation, at, choose_notation
 
 _STACK_LINES = 2**18
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -31,18 +29,13 @@ def games_in(
     layout: Layout,
     delimiter: str | None,
 ) -> Iterator[Entry]:
-    """The games, in the order in which they first appear.
-
-    `names()` goes through the game column alone. If it shows that each game's lines are
-    together, memory is bounded; otherwise the table is read whole.
-    """
+    """The games. They stream if `names()`, the game column, shows each one's lines together."""
     batches = _with_games(batches, layout)
     head = list(islice(batches, 2))
     batches = chain(head, batches)
     streams = len(head) > 1 and layout.named and _are_together(names)
-    notation: Notation | InputError = POINT
-    for lines in _in_whole_games(batches) if streams else _sorted_by_game(list(batches)):
-        notation = _notation(lines[-layout.numbers :], delimiter, notation)
+    parts = _in_whole_games(batches) if streams else _sorted_by_game(list(batches))
+    for lines, notation in with_numbers(parts, layout.numbers, delimiter):
         _check_names(lines[: layout.numbers + 1])
         yield from _games(lines, layout, notation)
 
@@ -59,16 +52,28 @@ def matrices_in(entries: Iterable[Entry]) -> Iterator[Item]:
 
 
 def with_numbers(
-    batches: Iterable[Lines], layout: Layout, delimiter: str | None
-) -> Iterator[Lines]:
-    """The lines, with the floats of the cells that hold numbers in the table's notation."""
-    notation, labels = POINT, len(layout.names) - layout.numbers
+    batches: Iterable[Lines], count: int, delimiter: str | None
+) -> Iterator[tuple[Lines, Notation]]:
+    """The lines, with the exact floats of their last `count` columns, and the table's notation."""
+    notation = POINT
     for lines in batches:
-        if isinstance(found := _notation(lines[labels:], delimiter, notation), InputError):
-            raise found
-        notation = found
-        numbers = (replace(each, floats=_floats(each, notation)) for each in lines[labels:])
-        yield [*lines[:labels], *numbers]
+        labels, numbers = lines[: len(lines) - count], lines[len(lines) - count :]
+        examples = ["0,5"] if notation is COMMA else []
+        for column in numbers:
+            examples += column.cells
+            if column.floats is not None and any(column.cells):
+                examples += map(column.text, np.flatnonzero(column.floats % 1 > 0)[:100])
+        notation = choose_notation(examples, delimiter)
+        yield [*labels, *(_with_floats(column, notation) for column in numbers)], notation
+
+
+def _with_floats(column: Column, notation: Notation) -> Column:
+    values, floats = np.full(len(column.cells), np.nan), column.numbers()
+    for index, cell in enumerate(column.cells):
+        with suppress(InputError):
+            if isinstance(value := notation.read(cell), float):
+                values[index] = value
+    return replace(column, floats=np.where(np.isnan(floats), values[column.codes], floats))
 
 
 def _with_games(batches: Iterable[Lines], layout: Layout) -> Iterator[Lines]:
@@ -99,10 +104,8 @@ def _run_names(columns: Iterable[Column]) -> Iterator[list[str]]:
 
 def _are_together(names: Callable[[], Iterable[Column]]) -> bool:
     """Whether each game's lines are together. Names that rise need no memory to tell."""
-    rising = chain.from_iterable(
-        zip(map(len, run), run, strict=True) for run in _run_names(names())
-    )
-    if all(starmap(lt, pairwise(rising))):
+    rising = (zip(map(len, run), run, strict=True) for run in _run_names(names()))
+    if all(starmap(lt, pairwise(chain.from_iterable(rising)))):
         return True
     ordered = np.concatenate([np.fromiter(map(hash, run), np.int64) for run in _run_names(names())])
     ordered.sort()
@@ -154,174 +157,73 @@ def _check_names(lines: Lines) -> None:
             )
 
 
-def _notation(
-    payoffs: Lines, delimiter: str | None, earlier: Notation | InputError
-) -> Notation | InputError:
-    """The payoffs' notation, or else the error of each game that has a decimal mark."""
-    examples = ["0,5"] if earlier is COMMA else []
-    for column in payoffs:
-        examples += column.cells
-        if column.floats is not None and any(column.cells):
-            examples += map(column.text, np.flatnonzero(column.floats % 1 > 0)[:100])
-    try:
-        return choose_notation(examples, delimiter)
-    except InputError as error:
-        return error
-
-
-def _reader(notation: Notation | InputError) -> Callable[[str], Number]:
-    def read(cell: str) -> Number:
-        if isinstance(notation, Notation):
-            return notation.read(cell)
-        if re.search("[.,]", cell):
-            raise InputError(str(notation))
-        return POINT.read(cell)
-
-    return read
-
-
-def _floats(column: Column, notation: Notation | InputError) -> Floats:
-    """The floats that stand for a column's payoffs exactly, and NaN where there is none."""
-    read, values = _reader(notation), np.full(len(column.cells), np.nan)
-    for index, cell in enumerate(column.cells):
-        with suppress(InputError):
-            if isinstance(value := read(cell), float):
-                values[index] = value
-    floats = column.numbers()
-    return np.where(np.isnan(floats), values[column.codes], floats)
-
-
-def _games(lines: Lines, layout: Layout, notation: Notation | InputError) -> Iterator[Entry]:
-    games, names, players = lines[0].codes, lines[0].cells, layout.numbers
-    starts = np.searchsorted(games, np.arange(len(names) + 1))
-    sides = [Strategies(games, column) for column in lines[1 : players + 1]]
-    payoffs = np.stack([_floats(column, notation) for column in lines[-players:]], axis=1)
-    slots, plain = places(games, starts, sides)
-    faulty = np.isnan(payoffs).any(axis=1) | (lines[0].holds("") & layout.named)
-    for column in lines[1 : players + 1]:
-        faulty |= column.holds("")
-    plain &= ~np.logical_or.reduceat(faulty, starts[:-1])
-    ordered = np.empty_like(payoffs)
-    ordered[slots] = payoffs
-    continues = plain[1:] & plain[:-1] & np.all([side.repeats()[1:] for side in sides], axis=0)
-    for first, last in pairwise([0, *(np.flatnonzero(~continues) + 1).tolist(), len(names)]):
-        own, labels = slice(starts[first], starts[last]), [side.labels(first) for side in sides]
+def _games(lines: Lines, layout: Layout, notation: Notation) -> Iterator[Entry]:
+    """Games that list the same profiles in the same order are read together, as the first is."""
+    players, names = layout.numbers, lines[0].cells
+    if all(_WHOLE_NUMBER.fullmatch(cell) for side in lines[1:-players] for cell in side.cells):
+        # The order of appearance does not count, so like games can be made to agree in it.
+        lines = take(lines, np.lexsort([column.codes for column in lines[players::-1]]))
+    starts = np.searchsorted(lines[0].codes, np.arange(len(names) + 1))
+    sizes = np.diff(starts)
+    before = np.arange(starts[-1]) - np.repeat(sizes, sizes)
+    same = np.all([side.codes == side.codes[before] for side in lines[1:-players]], axis=0)
+    floats = np.stack([column.numbers() for column in lines[-players:]])
+    plain = ~np.logical_or.reduceat(np.isnan(floats).any(axis=0), starts[:-1])
+    follows = np.logical_and.reduceat(same, starts[:-1]) & plain
+    follows = follows[1:] & plain[:-1] & (sizes[1:] == sizes[:-1])
+    follows[:1] &= bool(names[0])
+    for first, last in pairwise([0, *(np.flatnonzero(~follows) + 1).tolist(), len(names)]):
+        own = take(lines[1:], slice(starts[first], starts[first + 1]))
+        titles = tuple(name or None for name in names[first:last])
         try:
-            if not plain[first]:
-                chosen = np.stack([side.chosen[own] for side in sides], axis=1)
-                exact = _exact_payoffs(take(lines, own), payoffs[own], layout, notation)
-                tensors = arrange(chosen, exact, labels)
-                yield Game(*tensors, name=names[first] or None, labels=labels)
-                continue
-            block = np.moveaxis(ordered[own].reshape(-1, *map(len, labels), players), -1, 1)
-            titles = tuple(name or None for name in names[first:last])
-            stack = Stack(np.ascontiguousarray(block), names=titles, labels=labels)
+            if layout.named and not names[first]:
+                raise InputError("the first lines leave the game column empty")
+            chosen, labels = zip(*map(_strategies, own[:players]), strict=True)
+            order, payoffs = profile_order(chosen, labels), floats[:, starts[first] : starts[last]]
+            payoffs = payoffs if plain[first] else _exact_payoffs(own, payoffs, layout, notation)
+            block = payoffs.reshape(players, len(titles), -1).swapaxes(0, 1).take(order, axis=2)
+            shape = len(titles), players, *map(len, labels)
+            stack = Stack(block.reshape(shape), names=titles, labels=labels)
             yield stack if len(stack) > 1 else stack.game(0)
         except InputError as error:
-            yield _refusal(str(error), names[first], layout)
+            for name in titles:
+                yield Unreadable(f"game {quoted(name)}: {error}" if name else str(error), name)
 
 
-def _exact_payoffs(
-    lines: Lines, floats: Floats, layout: Layout, notation: Notation | InputError
-) -> Array:
-    """One game's payoffs, (lines, players), where `floats` lacks some. Names a faulty line."""
-    players = layout.numbers
-    sides, columns = lines[1 : players + 1], lines[-players:]
+def _strategies(side: Column) -> tuple[Array, list[str]]:
+    """Each line's strategy, and the labels: by number if all are whole, else as they appear."""
+    cells = [side.cells[code] for code in side.codes.tolist()]
+    if "" in (labels := list(dict.fromkeys(cells))):
+        raise InputError("a line leaves a strategy empty")
+    if all(map(_WHOLE_NUMBER.fullmatch, labels)):
+        labels.sort(key=int)
+    return Column.of(labels + cells).codes[len(labels) :], labels
 
-    def profile(line: int) -> str:
-        return profile_text([side.text(line) for side in sides])
 
-    if layout.named and not lines[0].text(0):
-        raise InputError("the first lines leave the game column empty")
-    for side, name in zip(sides, layout.names[layout.named :], strict=False):
-        for line in np.flatnonzero(side.holds(""))[:1]:
-            raise InputError(f"{profile(line)} leaves {name} empty")
-    unread = np.argwhere(np.isnan(floats)).tolist()
-    payoffs = floats.astype(object)
-    payoffs[np.isnan(floats)] = read_words(
-        [columns[player].text(line) for line, player in unread],
-        lambda index: f"{layout.names[unread[index][1] - players]} of {profile(unread[index][0])}",
-        _reader(notation),
-        points=False,
-    )
+def _exact_payoffs(lines: Lines, floats: Floats, layout: Layout, notation: Notation) -> Array:
+    """One game's payoffs, (players, lines), where `floats` lacks some."""
+    players, payoffs = layout.numbers, floats.astype(object)
+    for player, line in np.argwhere(np.isnan(floats)).tolist():
+        profile = _profile_text([side.text(line) for side in lines[:players]])
+        with at(f"{layout.names[player - players]} of {profile}"):
+            payoffs[player, line] = notation.read(lines[players + player].text(line))
     return payoffs
 
 
-def _refusal(message: str, name: str, layout: Layout) -> Unreadable:
-    if not layout.named and message.endswith("repeated"):
-        message += "; to hold several games, the table needs a column named game"
-    return Unreadable(f"game {quoted(name)}: {message}" if name else message, name or None)
-
-
-class Strategies:
-    """One player's strategies in each of many games, whose lines are sorted by game.
-
-    A game's strategies are in numeric order if all are whole numbers, else in order of appearance.
-    `counts` says how many each game has, and `chosen` which of them each line plays.
-    """
-
-    def __init__(self, games: Array, column: Column) -> None:
-        self._cells = cells = column.cells
-        pairs, first_lines, inverse = np.unique(
-            games * len(cells) + column.codes, return_index=True, return_inverse=True
-        )
-        # From here on, arrays have an entry for each strategy of each game.
-        owners, codes = np.divmod(pairs, len(cells))
-        self.counts = np.bincount(owners)
-        self._starts = np.cumsum(self.counts) - self.counts
-        numbers = np.array([float(c) if _WHOLE_NUMBER.fullmatch(c) else np.nan for c in cells])
-        worded = np.logical_or.reduceat(np.isnan(numbers[codes]), self._starts)
-        order = np.lexsort((np.where(worded[owners], first_lines, numbers[codes]), owners))
-        ranks = np.empty_like(order)
-        ranks[order] = np.arange(len(order)) - self._starts[owners]
-        self._codes, self.chosen = codes[order], ranks[inverse]
-
-    def labels(self, game: int) -> list[str]:
-        codes = self._codes[self._starts[game] :][: self.counts[game]]
-        return [self._cells[code] for code in codes.tolist()]
-
-    def repeats(self) -> NDArray[np.bool_]:
-        """Whether each game has the strategies of the game before it."""
-        before = np.arange(len(self._codes)) - np.repeat(self.counts, self.counts)
-        same = np.logical_and.reduceat(self._codes == self._codes[before], self._starts)
-        repeated: NDArray[np.bool_] = same & (np.diff(self.counts, prepend=0) == 0)
-        return repeated
-
-
-def places(
-    games: Array, starts: Array, sides: Sequence[Strategies]
-) -> tuple[Array, NDArray[np.bool_]]:
-    """Each line's place once its game's profiles are in order, and which games have each once."""
-    sizes = np.prod([side.counts for side in sides], axis=0, dtype=np.float64)
-    fits = sizes == np.diff(starts)
-    offsets = np.zeros(len(games), dtype=np.int64)
-    for side in sides:
-        offsets = offsets * side.counts[games] + side.chosen
-    slots = np.where(fits[games], starts[games] + offsets, np.arange(len(games)))
-    once = np.bincount(slots, minlength=len(games)) == 1
-    return slots, fits & np.logical_and.reduceat(once, starts[:-1])
-
-
-def profile_text(strategies: Sequence[object]) -> str:
+def _profile_text(strategies: Iterable[object]) -> str:
     return f"the profile ({', '.join(str(each)[:40] for each in strategies)})"
 
 
-def arrange(profiles: Array, payoffs: Array, labels: Sequence[Sequence[object]]) -> Array:
-    """One game's tensors, from profiles and payoffs that are both shaped (lines, players)."""
-    shape = [len(names) for names in labels]
-    check_shape(shape)
-
-    def named(slot: Any) -> str:
-        profile = np.unravel_index(slot, shape)
-        return profile_text([names[index] for names, index in zip(labels, profile, strict=True)])
-
-    slots = np.ravel_multi_index(tuple(profiles.T), shape)
+def profile_order(chosen: Iterable[Array], labels: Sequence[Sequence[object]]) -> Array:
+    """The order in which one game's lines fill its tensor, from each player's strategy on each."""
+    check_shape(shape := list(map(len, labels)))
+    slots = np.ravel_multi_index(tuple(chosen), shape)
     order = np.argsort(slots)
-    slots = slots[order]
-    if len(repeated := slots[1:][slots[1:] == slots[:-1]]):
-        raise InputError(f"{named(repeated[0])} is repeated")
-    if len(slots) < prod(shape):
-        missing = np.count_nonzero(slots == np.arange(len(slots)))
-        known = " by ".join(quoted(list(names)) for names in labels)
-        raise InputError(f"{named(missing)} is missing, of {known}")
-    return payoffs[order].T.reshape(len(shape), *shape)
+    slots = np.append(slots[order], prod(shape))
+    for line in np.flatnonzero(slots != np.arange(len(slots)))[:1]:
+        profile = map(getitem, labels, np.unravel_index(min(line, slots[line]), shape))
+        problem = "repeated; several games need a column named game"
+        if slots[line] > line:
+            problem = "missing, of " + " by ".join(quoted(list(names)) for names in labels)
+        raise InputError(f"{_profile_text(profile)} is {problem}")
+    return order

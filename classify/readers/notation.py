@@ -5,33 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
-from math import prod
 
 import numpy as np
 
 from classify.errors import InputError
-from classify.games.numbers import (
-    LARGEST,
-    SMALLEST,
-    Array,
-    Floats,
-    exact,
-    in_range,
-    parse_number,
-    quoted,
-    shortest_decimal,
-)
-from classify.games.shapes import shape_text
+from classify.games.numbers import Array, Floats, exact, in_range, not_a_number, quoted
 
 Number = float | Fraction
 
 # Two decimals of at most 15 digits never share a float.
 SHORT_DECIMAL = 15
-_CHUNK_WORDS, _CHUNK_CHARACTERS = 2**14, 2**18
+_CHUNK_WORDS = 2**14
 _SAMPLE_WORDS = 2**10
-_BLANK = re.compile(r"\s")
-_FLOAT = re.compile(r"[+-]?(?:\d{1,20}(?:\.\d{0,24})?|\.\d{1,20})(e[+-]\d{1,3})?", re.ASCII)
+_FLOAT = re.compile(r"[+-]?(?:\d{1,20}(?:\.\d{0,24})?|\.\d{1,20})(e[+-]\d{1,2})?", re.ASCII)
 _SIGNS = str.maketrans("−–‐‑\u00a0\u202f\u2009’⁄", "----   '/")
 _HALF = re.compile(r"(\d*) ?½")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥] ?| ?[$€£¥]$")
@@ -44,22 +30,12 @@ _BRACKETS = ("()", "[]", "{}")
 _NOT_A_PAIR = re.compile(r"-0,.*|.*[, ]0\d.*")
 
 
-def exact_float(word: str) -> float | None:
-    """The float that stands for exactly this text, if that is quick to see."""
-    if not (match := _FLOAT.fullmatch(word)):
-        return None
-    value = float(word)
-    if len(word) <= SHORT_DECIMAL and not match[1]:
-        return value
-    return value if repr(value) == word and SMALLEST <= abs(value) <= LARGEST else None
-
-
 def read_word(word: str) -> Number:
     """A decimal or a ratio: as a float if one stands for it, since games of floats are faster."""
-    if (quick := exact_float(word)) is not None:
-        return quick
-    value = parse_number(word)
-    return float(value) if shortest_decimal(float(value)) == value else value
+    if _FLOAT.fullmatch(word) and (len(word) <= SHORT_DECIMAL or repr(float(word)) == word):
+        return float(word)
+    value = exact(word)
+    return float(value) if exact(float(value)) == value else value
 
 
 def read_words(
@@ -116,45 +92,6 @@ def _plain_floats(words: Sequence[str]) -> Floats:
     return floats
 
 
-def word_runs(text: str, start: int) -> Iterator[list[str]]:
-    """The blank-separated words from `start` on, in lists that are short enough to hold."""
-    while start < len(text):
-        blank = _BLANK.search(text, start + _CHUNK_CHARACTERS)
-        stop = blank.end() if blank else len(text)
-        yield text[start:stop].split()
-        start = stop
-
-
-def word_place(text: str, start: int, index: int) -> str:
-    """The line of the word with this index, counted from `start`."""
-    word = next(islice(re.compile(r"\S+").finditer(text, start), max(index, 0), None), None)
-    return line_at(text, word.start() if word else start)
-
-
-def read_count(word: str, what: str) -> int:
-    if not re.fullmatch("[0-9]{1,18}", word):
-        raise InputError(f"expected {what}, found {quoted(word) if word else 'the end'}")
-    return int(word)
-
-
-def read_list(text: str, start: int, shape: Sequence[int], what: str = "payoffs") -> Array:
-    """A game's payoffs, or one number a profile, from the blank-separated words from `start` on."""
-    needed, found, parts = prod(shape) * (len(shape) if what == "payoffs" else 1), 0, []
-
-    def place(index: int) -> str:
-        return word_place(text, start, found + index)
-
-    for words in word_runs(text, start):
-        parts.append(read_words(words[: max(needed - found, 0)], place))
-        found += len(words)
-    if found != needed:
-        raise InputError(
-            f"{word_place(text, start, min(needed, found - 1))}: a {shape_text(shape)} game needs "
-            f"{needed:,} {what}; found {found:,}"
-        )
-    return np.concatenate(parts)
-
-
 def _mixed_number(cell: str) -> str | None:
     """`1 1/2`, as a spreadsheet shows a fraction, or `1½`, turned into `3/2`."""
     if cell.endswith("½") and (half := _HALF.fullmatch(cell)):
@@ -185,15 +122,14 @@ class Notation:
         return self._match(cell) is not None or _mixed_number(cell) is not None
 
     def read(self, cell: str) -> Number:
-        if self._point and (quick := exact_float(cell)) is not None:
-            return quick
+        if self._point and _FLOAT.fullmatch(cell):
+            return read_word(cell)
         if not cell:
             raise InputError("the payoff is missing")
         if not (match := self._match(cell)):
             if ratio := _mixed_number(cell):
                 return read_word(ratio)
-            finite = " finite" if cell.lower().lstrip("+-") in ("nan", "inf", "infinity") else ""
-            raise InputError(f"{quoted(cell)} is not a{finite} number")
+            raise not_a_number(cell)
         value = read_word(match[1].translate(self._to_plain))
         return read_word(str(exact(value) / 100)) if match[2] else value
 
@@ -268,5 +204,4 @@ def at(place: str) -> Iterator[None]:
 
 
 def line_at(text: str, offset: int) -> str:
-    number = text.count("\n", 0, offset) + 1
-    return f"line {number}"
+    return "line " + str(text.count("\n", 0, offset) + 1)

@@ -1,7 +1,4 @@
-"""Tables of records: text, sheets, Parquet, JSON and PGN, each read as batches of columns.
-
-Every format ends in `_items`. pyarrow is imported only by the functions that need it.
-"""
+"""Tables of records in text, sheets, Parquet, JSON and PGN. Every format ends in `_items`."""
 
 import io
 import re
@@ -16,22 +13,14 @@ import numpy as np
 from classify.errors import InputError
 from classify.games.game import Game
 from classify.games.labelled import Column, Lines, loosely, take
-from classify.games.matches import match_meetings
-from classify.games.numbers import Floats, as_floats, in_range, quoted
+from classify.games.matches import check_order, match_meetings
+from classify.games.numbers import as_floats, in_range, quoted
 from classify.readers.cross_tables import rates_of_pairs
 from classify.readers.folders import parts_of
 from classify.readers.kinds import Item, Layout, Request, column_key, layout_of
 from classify.readers.long_tables import games_in, matrices_in, with_numbers
 from classify.readers.notation import SHORT_DECIMAL
-from classify.readers.text_tables import (
-    BLANK,
-    DELIMITERS,
-    MOST_TITLES,
-    Row,
-    TextFile,
-    as_rows,
-    split_lines,
-)
+from classify.readers.text_tables import BLANK, DELIMITERS, MOST_TITLES, Row, TextFile, split_rows
 from classify.stopping import stop_if_abandoned
 
 # Below this, importing pyarrow costs more than it saves.
@@ -57,9 +46,11 @@ def _items(
         games = games_in(lines, lambda: (batch[0] for batch in batches(1)), layout, delimiter)
         yield from games if layout.holds == "profile" else matrices_in(games)
     elif layout.holds == "win-rates":
+        check_order(layout.names)
         yield rates_of_pairs(lines, delimiter)
     else:
-        numeric, counted = with_numbers(lines, layout, delimiter), layout.holds == "win-counts"
+        numeric = (batch for batch, _ in with_numbers(lines, layout.numbers, delimiter))
+        counted = layout.holds == "win-counts"
         meetings = match_meetings(numeric, layout.names, request.options.scores, counted)
         yield Game._of_meetings(meetings, request.options.unmet, None)
 
@@ -115,7 +106,7 @@ def find_text_header(head: str, request: Request) -> tuple[Row, str] | None:
         rows: list[Row] = []
         for skipped, line in enumerate(lines):
             with suppress(InputError):
-                rows += as_rows(split_lines([line], delimiter, skipped))
+                rows += split_rows([line], delimiter, skipped)
         if header := find_header(rows, request):
             return header, delimiter
     return None
@@ -134,10 +125,7 @@ def _columns_of(rows: Iterable[Row], width: int, layout: Layout) -> Lines:
         if len(cells) > width:
             # Its cells may have shifted, as an unquoted decimal comma would make them.
             if not layout.named:
-                raise InputError(
-                    f"line {row.number} has too many cells: {len(cells)}, under {width} headings. "
-                    "A cell that holds the delimiter needs quotes"
-                )
+                raise InputError(f"line {row.number} has too many cells; does one need quotes?")
             cells[layout.indices[-1]] = "a line with too many cells"
         if len(row.cells) > 1 or not _is_note(cells[0]):
             lines.append(cells)
@@ -151,15 +139,15 @@ def read_text_records(
     large = file.path.stat().st_size >= _SMALL_BYTES and delimiter != BLANK
 
     def batches(count: int) -> Iterator[Lines]:
-        skipped, convert = header.number, _ArrowColumns(layout, commas=delimiter == ";")
+        skipped, convert = header.number, large and _from_arrow(layout, delimiter == ";")
         for text in _whole_records(file, header.number):
             # pyarrow would keep quotes that follow a blank, and would miss one left open.
             odd_quotes = '"' in text and (f'{delimiter} "' in text or text.count('"') % 2)
-            quick = large and not odd_quotes
-            if quick and (arrays := _parsed(text, delimiter, width, layout.indices[:count])):
+            indices = layout.indices[:count]
+            if convert and not odd_quotes and (arrays := _parsed(text, delimiter, width, indices)):
                 yield convert(arrays)
             else:
-                rows = as_rows(split_lines(io.StringIO(text), delimiter, skipped))
+                rows = split_rows(io.StringIO(text), delimiter, skipped)
                 yield _columns_of(rows, width, layout)[:count]
             skipped += text.count("\n")
 
@@ -203,7 +191,7 @@ def read_parquet(path: Path, request: Request) -> Iterator[Item]:
     import pyarrow.parquet
 
     def batches(count: int) -> Iterator[Lines]:
-        names, convert = [header[index] for index in layout.indices[:count]], _ArrowColumns(layout)
+        names, convert = [header[index] for index in layout.indices[:count]], _from_arrow(layout)
         for part, keys in parts.items():
             with pyarrow.parquet.ParquetFile(part, buffer_size=2**20, pre_buffer=False) as file:
                 stored = [name for name in file.schema_arrow.names if name in names]
@@ -237,13 +225,12 @@ def _partitions(folder: Path) -> dict[Path, dict[str, str | None]]:
 
 def read_objects(records: Callable[[], Iterator[Any]], request: Request) -> Iterator[Item]:
     """JSON objects or PGN tags, one a record. `records()` goes through them afresh."""
-    paths = dict.fromkeys(
-        path for each in islice(records(), _SAMPLE_RECORDS) for path in _paths(each)
-    )
+    sample = islice(records(), _SAMPLE_RECORDS)
+    paths = list(dict.fromkeys(path for record in sample for path in _paths(record)))
     layout = layout_of([".".join(map(str, path)) for path in paths], request)
 
     def batches(count: int) -> Iterator[Lines]:
-        chosen = [list(paths)[index] for index in layout.indices[:count]]
+        chosen = [paths[index] for index in layout.indices[:count]]
         lines = ([_field(record, path) for path in chosen] for record in records())
         while batch := list(islice(lines, _BATCH_RECORDS)):
             yield [Column.of(list(cells)).tidied() for cells in zip(*batch, strict=True)]
@@ -266,8 +253,12 @@ def _field(value: Any, path: tuple[Any, ...]) -> str:
             value = value[key] if isinstance(value, dict | list) else None
     except (LookupError, TypeError):
         return ""
-    # JSON can spell half a surrogate pair, which no output could hold.
-    return "" if value is None else str(value).encode(errors="replace").decode()
+    return "" if value is None else json_text(value)
+
+
+def json_text(value: object) -> str:
+    """JSON can spell half a surrogate pair, which no output could hold."""
+    return str(value).encode(errors="replace").decode()
 
 
 def pgn_tags(file: TextFile) -> Iterator[dict[str, str]]:
@@ -284,27 +275,22 @@ def pgn_tags(file: TextFile) -> Iterator[dict[str, str]]:
         yield tags
 
 
-class _ArrowColumns:
+def _from_arrow(layout: Layout, commas: bool = False) -> Callable[[list[Any]], Lines]:
     """Converts batch after batch. Once a comma is seen, 1.200 may be 1200, so numbers stay text."""
-
-    def __init__(self, layout: Layout, commas: bool = False) -> None:
-        self._labels = len(layout.names) - layout.numbers
-        # Points recur, unlike payoffs, so it is quickest to read each distinct one once.
-        self._as_text = commas or layout.holds in ("matches", "win-counts")
-
-    def __call__(self, arrays: list[Any]) -> Lines:
-        labels, numbers = arrays[: self._labels], arrays[self._labels :]
-        self._as_text = self._as_text or any(map(_has_commas, numbers))
-        convert = _text_column if self._as_text else _number_column
-        return [*map(_text_column, labels), *map(convert, numbers)]
-
-
-def _has_commas(array: Any) -> bool:
     from pyarrow import compute, string, types
 
-    if types.is_floating(array.type) or types.is_integer(array.type):
-        return False
-    return bool(compute.any(compute.match_substring(array.cast(string()), ",")).as_py())
+    labels = len(layout.names) - layout.numbers
+    # Points recur, unlike payoffs, so it is quickest to read each distinct one once.
+    as_text = commas or layout.holds in ("matches", "win-counts")
+
+    def convert(arrays: list[Any]) -> Lines:
+        nonlocal as_text
+        texts = (a.cast(string()) for a in arrays[labels:] if not types.is_primitive(a.type))
+        as_text = as_text or any(compute.match_substring(each, ",").true_count for each in texts)
+        numbers = map(_text_column if as_text else _number_column, arrays[labels:])
+        return [*map(_text_column, arrays[:labels]), *numbers]
+
+    return convert
 
 
 def _text_column(array: Any) -> Column:
@@ -314,7 +300,7 @@ def _text_column(array: Any) -> Column:
     if pyarrow.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if pyarrow.types.is_float16(array.type):
-        array = pyarrow.array(_widened(array), from_pandas=True)
+        array = pyarrow.array(as_floats(array.to_numpy(zero_copy_only=False)), from_pandas=True)
     coded = array.dictionary_encode(null_encoding="encode")
     cells = [cell or "" for cell in coded.dictionary.cast(pyarrow.string()).to_pylist()]
     if cells.count("") > 1:
@@ -324,34 +310,20 @@ def _text_column(array: Any) -> Column:
 
 def _number_column(array: Any) -> Column:
     """Payoffs that have no decimal commas, as floats wherever those are exact."""
-    import pyarrow
+    from pyarrow import compute, float64, string, types
 
-    floats = _widened(array) if pyarrow.types.is_floating(array.type) else _plain_floats(array)
+    if types.is_floating(array.type):
+        floats: Any = as_floats(array.to_numpy(zero_copy_only=False))
+    else:
+        text = array.cast(string()).fill_null("")
+        parsed = compute.if_else(compute.match_substring_regex(text, _PLAIN), text, "nan")
+        parsed = parsed.cast(float64())
+        exact = compute.less_equal(compute.binary_length(text), SHORT_DECIMAL)
+        if exact.false_count:
+            exact = compute.or_(exact, compute.equal(parsed.cast(string()), text))
+        floats = compute.if_else(exact, parsed, np.nan).to_numpy()
     floats = np.where(in_range(floats), floats, np.nan)
     codes = np.zeros(len(floats), dtype=np.int32)
-    if not len(lines := np.flatnonzero(np.isnan(floats))):
-        return Column(codes, [""], floats)
-    others = _text_column(array.take(lines))
-    codes[lines] = others.codes
-    return Column(codes, others.cells, floats)
-
-
-def _widened(array: Any) -> Floats:
-    floats = as_floats(array.to_numpy(zero_copy_only=False))
-    assert floats is not None  # Only integers can be too long for a float.
-    return floats
-
-
-def _plain_floats(array: Any) -> Floats:
-    """The floats that stand for the cells exactly, with NaN where that is not quick to see."""
-    import pyarrow
-    from pyarrow import compute
-
-    text = array.cast(pyarrow.string()).fill_null("")
-    plain = compute.match_substring_regex(text, _PLAIN)
-    floats = compute.if_else(plain, text, "nan").cast(pyarrow.float64())
-    short = compute.less_equal(compute.binary_length(text), SHORT_DECIMAL)
-    if not compute.all(short).as_py():
-        shortest = compute.equal(floats.cast(pyarrow.string()), text)
-        floats = compute.if_else(compute.or_(short, shortest), floats, np.nan)
-    return np.asarray(floats.to_numpy())
+    others = _text_column(array.filter(unread := np.isnan(floats)))
+    codes[unread] = others.codes
+    return Column(codes, others.cells or [""], floats)

@@ -3,12 +3,12 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
-from classify.caching import cached_property
 from classify.errors import InputError
 from classify.games.labelled import cleaned
 from classify.readers.notation import NO_VALUE, is_number, is_payoff, split_pair
@@ -36,20 +36,17 @@ class TextFile:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
         self.encoding = encoding or _encoding_of(path)
-
-    @cached_property
-    def head(self) -> str:
-        """Enough of the text to tell its format."""
-        return next(self.pieces(_HEAD_CHARACTERS), "")[:_HEAD_CHARACTERS]
+        # Enough of the text to tell its format.
+        self.head = next(self.pieces(_HEAD_CHARACTERS), "")[:_HEAD_CHARACTERS]
 
     def read(self) -> str:
         return "".join(self.pieces())
 
-    def pieces(self, size: int | None = None) -> Iterator[str]:
+    def pieces(self, size: int = _PIECE_CHARACTERS) -> Iterator[str]:
         """The text in whole lines, about `size` characters at a time."""
         with self.path.open(encoding=self.encoding) as stream:
             try:
-                while text := stream.read(size or _PIECE_CHARACTERS) + stream.readline():
+                while text := stream.read(size) + stream.readline():
                     if "\0" in text:
                         raise _not_text(self.encoding)
                     yield text.removeprefix("\ufeff")
@@ -61,12 +58,10 @@ def _encoding_of(path: Path) -> str:
     import chardet
 
     with path.open("rb") as stream:
-        found = chardet.detect(
-            stream.read(_SAMPLE_BYTES),
-            max_bytes=_SAMPLE_BYTES,
-            include_encodings=_ENCODINGS,
-            compat_names=False,
-        )
+        sample = stream.read(_SAMPLE_BYTES)
+    found = chardet.detect(
+        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )
     # UTF-8 includes ASCII, and an accent may still come after the sample.
     return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
 
@@ -83,16 +78,13 @@ def _not_text(encoding: str, error: UnicodeError | None = None) -> InputError:
 
 @dataclass(frozen=True)
 class Row:
-    """A line that is not blank, without its trailing empty cells.
-
-    A row that is `in_table` is known to be one of a table's, however few payoffs it has.
-    """
+    """A line that is not blank, without its trailing empty cells."""
 
     number: int
     cells: list[str]
     after_gap: bool = False
     indented: bool = False
-    in_table: bool = False
+    in_table: bool = False  # Known to be a table's row, however few payoffs it has.
 
 
 @dataclass(frozen=True)
@@ -119,10 +111,12 @@ def as_rows(lines: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
         gap = not cells
 
 
-def split_lines(
-    lines: Iterable[str], delimiter: str, skipped: int = 0
-) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number, counted after `skipped` others, and its raw cells."""
+def split_rows(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[Row]:
+    """The rows of lines that come after `skipped` others."""
+    return as_rows(_split(lines, delimiter, skipped))
+
+
+def _split(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
     if delimiter == BLANK:
         for number, line in enumerate(lines, skipped + 1):
             if line.isascii() and not _BINDS_WORDS.search(line):
@@ -136,15 +130,13 @@ def split_lines(
     # An open quote swallows the rest of the text, and with it the extra line.
     reader = csv.reader(chain(lines, [_END]), delimiter=delimiter, skipinitialspace=True)
     number = skipped
-    try:
+    with suppress(csv.Error):
         for cells in reader:
+            if cells == [_END]:
+                return
             if cells and cells[-1].endswith(_END):
-                if cells == [_END]:
-                    return
                 break
             yield (number := skipped + reader.line_num), _rejoined(cells, delimiter)
-    except csv.Error:
-        pass
     raise InputError(f"line {number + 1}: a quote is left open, or a cell is too long")
 
 
@@ -170,12 +162,10 @@ def split_table(text: str, is_entry: Callable[[str], object]) -> Sheet:
         remark = line.startswith(("# ", "#\n", "##", "```")) and not _has_cells(line)
         if remark or ("---" in line and _RULE.fullmatch(line.strip())) or (declared and not index):
             lines[index] = "\n"
-    if declared and declared[1] in DELIMITERS:
-        delimiter = declared[1]
-    else:
-        sample = islice(filter(str.strip, lines), _SAMPLE_ROWS)
-        delimiter = _best_delimiter(list(sample), is_entry)
-    return Sheet(list(as_rows(split_lines(lines, delimiter))), delimiter)
+    sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
+    choices = [declared[1]] if declared and declared[1] in DELIMITERS else DELIMITERS
+    delimiter = max(choices, key=lambda choice: _merit(sample, choice, is_entry))
+    return Sheet(list(split_rows(lines, delimiter)), delimiter)
 
 
 def _has_cells(line: str) -> bool:
@@ -184,25 +174,17 @@ def _has_cells(line: str) -> bool:
     return len(rest) > 1 and all(is_number(cleaned(cell)) for cell in rest)
 
 
-def _best_delimiter(lines: list[str], is_entry: Callable[[str], object]) -> str:
-    def merit(delimiter: str) -> tuple[int, int]:
-        try:
-            rows = [row.cells for row in as_rows(split_lines(lines, delimiter))]
-        except InputError:
-            return -1, -1
-        # Blanks part a title such as `Table 2` like a row, and it must not outvote tabs.
-        body = dropwhile(_may_be_title, rows) if delimiter == BLANK else rows
-        payoff_rows = sum(_is_payoff_row(cells[:_SAMPLE_CELLS]) for cells in body)
-        # Cells such as 14-6 count too. Failing all, the merit picks a delimiter for an apt message.
-        results = sum(any(is_entry(c) and not is_payoff(c) for c in cells[1:9]) for cells in rows)
-        sound = payoff_rows + results
-        return sound, 0 if sound else sum(len(cells) > 1 for cells in rows)
-
-    return max(DELIMITERS, key=merit)
-
-
-def _may_be_title(cells: list[str]) -> bool:
-    return not any(map(is_payoff, cells[:-1][:_SAMPLE_CELLS]))
+def _merit(lines: list[str], delimiter: str, is_entry: Callable[[str], object]) -> tuple[int, int]:
+    try:
+        rows = [row.cells[:_SAMPLE_CELLS] for row in split_rows(lines, delimiter)]
+    except InputError:
+        return -1, -1
+    # Blanks part a title such as `Table 2` like a row, and it must not outvote tabs.
+    body = dropwhile(lambda cells: delimiter == BLANK and not any(map(is_payoff, cells[:-1])), rows)
+    # Cells such as 14-6 count too. Failing all, the merit picks a delimiter for an apt message.
+    results = sum(any(is_entry(c) and not is_payoff(c) for c in cells[1:9]) for cells in rows)
+    sound = sum(map(_is_payoff_row, body)) + results
+    return sound, 0 if sound else sum(len(cells) > 1 for cells in rows)
 
 
 def _is_payoff_row(cells: list[str]) -> bool:

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 from xml.etree import ElementTree
@@ -22,7 +23,7 @@ from classify.readers.grids import read_grid
 from classify.readers.kinds import RESULT_TABLES, Item, Request, paired
 from classify.readers.notation import at, is_payoff
 from classify.readers.records import find_header, read_sheet_records
-from classify.readers.text_tables import Sheet, as_rows
+from classify.readers.text_tables import MOST_TITLES, Sheet, as_rows
 
 # The cells of a sheet that hold no value, by row and column from 0, and what each holds instead.
 _Faults = dict[tuple[int, int], str]
@@ -88,13 +89,11 @@ def _sheets(path: Path, request: Request) -> dict[str, Sheet]:
         if lines is None:
             request.notes.append(f"left out the hidden sheet {quoted(name)}")
             continue
+        records = bool(find_header(list(islice(as_rows(enumerate(lines)), MOST_TITLES)), request))
         with at(f"sheet {quoted(name)}"):
-            sheet = Sheet(list(as_rows(enumerate(lines, 1))), None)
-            if faults:
-                _show_faults(lines, faults, bool(find_header(sheet.rows, request)))
-                sheet = Sheet(list(as_rows(enumerate(lines, 1))), None)
-        cells = (cell for row in sheet.rows for cell in row.cells)
-        if any(map(entry_test(request), cells)) or find_header(sheet.rows, request):
+            _show_faults(lines, faults, records)
+        sheet = Sheet(list(as_rows(enumerate(lines, 1))), None)
+        if records or any(map(entry_test(request), (c for row in sheet.rows for c in row.cells))):
             sheets[name] = sheet
         elif sheet.rows:
             wordy[name] = sheet
@@ -124,15 +123,13 @@ def _zipped_sheets(path: Path) -> Iterator[_Found]:
     faults = _inspect(path)
     with path.open("rb") as stream, calamine.CalamineWorkbook.from_filelike(stream) as book:
         for about in book.sheets_metadata:
-            if about.typ != calamine.SheetTypeEnum.WorkSheet:
-                continue
             if about.visible != calamine.SheetVisibleEnum.Visible:
                 yield about.name, None, {}
-                continue
-            cells = book.get_sheet_by_name(about.name)
-            _check_span(cells.height * cells.width, cells.height, cells.width)
-            lines = [list(map(_cell_text, line)) for line in cells.to_python(skip_empty_area=False)]
-            yield about.name, lines, faults.get(about.name, {})
+            elif about.typ == calamine.SheetTypeEnum.WorkSheet:
+                cells = book.get_sheet_by_name(about.name)
+                _check_span(cells.height * cells.width, cells.height, cells.width)
+                lines = [list(map(_cell_text, n)) for n in cells.to_python(skip_empty_area=False)]
+                yield about.name, lines, faults.get(about.name, {})
 
 
 def _xls_sheets(path: Path) -> Iterator[_Found]:
@@ -171,31 +168,22 @@ def _cell_text(value: object) -> str:
 
 
 def _show_faults(lines: list[list[str]], faults: _Faults, records: bool) -> None:
-    """Write each error into its cell, or refuse it if a whole row or column could vanish with it.
-
-    Among numbers an error is a missing payoff, which may be allowed, as on a diagonal. Among
-    `records` it matters only in the columns that are read.
-    """
+    """Write each error into its cell, or refuse it if a grid could lose a whole line with it."""
     for row, column in faults:
         lines += [[] for _ in range(row + 1 - len(lines))]
         lines[row] += [""] * (column + 1 - len(lines[row]))
         lines[row][column] = ""
-    rows = {row for row in {row for row, _ in faults} if any(map(is_payoff, lines[row]))}
-    columns = {
-        column
-        for column in {column for _, column in faults}
-        if any(is_payoff(line[column]) for line in lines if len(line) > column)
-    }
+    in_row = cache(lambda row: any(map(is_payoff, lines[row])))
+    in_column = cache(lambda i: any(is_payoff(line[i]) for line in lines if len(line) > i))
     for (row, column), fault in sorted(faults.items()):
-        if fault != _UNCALCULATED and (records or (row in rows and column in columns)):
-            lines[row][column] = "" if fault == _NO_RESULT else fault
-            continue
-        from xlrd import cellname
+        if fault == _UNCALCULATED or not (records or (in_row(row) and in_column(column))):
+            from xlrd import cellname
 
-        cure = "Correct its formula, or clear the cell"
-        if fault in (_UNCALCULATED, _NO_RESULT):
-            cure = "Have a spreadsheet program recalculate and save the file, or write values"
-        raise InputError(f"cell {cellname(row, column)} holds {fault}. {cure}")
+            raise InputError(
+                f"cell {cellname(row, column)} holds {fault}. Correct its formula or clear it, and "
+                "have a spreadsheet program recalculate and save the file"
+            )
+        lines[row][column] = "" if fault == _NO_RESULT else fault
 
 
 def _check_span(filled: int, height: int, width: int) -> None:
@@ -215,13 +203,12 @@ def _inspect(path: Path) -> dict[str, _Faults]:
     """
     with zipfile.ZipFile(path) as archive:
         names, faults = archive.namelist(), {}
+        manifest = "META-INF/manifest.xml"
+        if manifest in names and b"encryption-data" in archive.read(manifest):
+            raise InputError(_ENCRYPTED)
         if "content.xml" in names:
-            if b"encryption-data" in archive.read("META-INF/manifest.xml"):
-                raise InputError(_ENCRYPTED)
             with archive.open("content.xml") as content:
                 return _inspect_ods(content)
-        if "encrypted-package" in names:
-            raise InputError(_ENCRYPTED)
         if "xl/workbook.bin" in names:
             return {}
         book, links = archive.read("xl/workbook.xml"), archive.read("xl/_rels/workbook.xml.rels")

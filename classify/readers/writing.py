@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,8 +15,7 @@ from classify.games.generators import Generated
 from classify.games.numbers import Floats
 from classify.readers.arrays import could_be_game, games_a_stack
 
-_Shape = tuple[int, ...]
-_Writer = Callable[[IO[bytes], _Shape, Iterable[Floats]], None]
+_SUFFIXES = (".npz", ".npy", ".json", ".jsonl", ".csv", ".parquet")
 
 
 def write_generated(
@@ -23,14 +23,11 @@ def write_generated(
 ) -> None:
     """Write the games in the format that the suffix names. `advance` hears of each stack's size."""
     suffix = Path(path).suffix.lower()
-    if suffix not in _WRITERS:
-        raise OptionError(f"cannot write {path}: the name must end in {', '.join(_WRITERS)}")
+    if suffix not in _SUFFIXES:
+        raise OptionError(f"cannot write {path}: the name must end in {', '.join(_SUFFIXES)}")
     shape = (whole_number("the count", games.count, least=1), len(games.shape), *games.shape)
     if suffix == ".npy" and could_be_game(shape):
-        raise OptionError(
-            f"cannot write {path}: a bare array shaped {shape} could also be one game of "
-            f"{games.count} players. Write an .npz file instead"
-        )
+        raise OptionError(f"cannot write {path}: the shape {shape} could be one game; use .npz")
 
     def stacks() -> Iterator[Floats]:
         step = games_a_stack(games.shape)
@@ -42,43 +39,34 @@ def write_generated(
     if suffix not in (".npy", ".csv"):
         GAMES.check(path)
     with GAMES.writing(path) as draft, draft.open("wb") as stream:
-        _WRITERS[suffix](stream, shape, stacks())
+        if suffix == ".npy":
+            _write_npy(stream, shape, stacks())
+        elif suffix == ".npz":
+            with zipfile.ZipFile(stream, "w") as archive:
+                archive.comment = GENERATED_MARK.encode()
+                # A ZipInfo has a fixed date, so one seed gives the same bytes.
+                with archive.open(zipfile.ZipInfo("games.npy"), "w", force_zip64=True) as member:
+                    _write_npy(member, shape, stacks())
+        elif suffix in (".json", ".jsonl"):
+            _write_json(stream, stacks(), listed=suffix == ".json")
+        else:
+            _write_table(stream, _long_tables(stacks()), text=suffix == ".csv")
 
 
-def _write_npy(stream: IO[bytes], shape: _Shape, stacks: Iterable[Floats]) -> None:
+def _write_npy(stream: IO[bytes], shape: tuple[int, ...], stacks: Iterable[Floats]) -> None:
     header = {"descr": np.dtype(np.float64).str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(stream, header)
     for stack in stacks:
         stream.write(stack.reshape(-1).view(np.uint8).data)
 
 
-def _write_npz(stream: IO[bytes], shape: _Shape, stacks: Iterable[Floats]) -> None:
-    # A ZipInfo has a fixed date, so one seed gives the same bytes.
-    with (
-        zipfile.ZipFile(stream, "w") as archive,
-        archive.open(zipfile.ZipInfo("games.npy"), "w", force_zip64=True) as member,
-    ):
-        archive.comment = GENERATED_MARK.encode()
-        _write_npy(member, shape, stacks)
-
-
-def _records(stacks: Iterable[Floats]) -> Iterator[bytes]:
-    mark = {"note": GENERATED_MARK}
+def _write_json(stream: IO[bytes], stacks: Iterable[Floats], listed: bool) -> None:
+    mark, before = {"note": GENERATED_MARK}, "[\n" * listed
     for stack in stacks:
-        whole = (stack == np.rint(stack)).all()
-        for payoffs in stack.astype(np.int64) if whole else stack:
-            yield json.dumps({**mark, "payoffs": payoffs.tolist()}).encode()
-            mark = {}
-
-
-def _write_json_lines(stream: IO[bytes], _: _Shape, stacks: Iterable[Floats]) -> None:
-    stream.writelines(record + b"\n" for record in _records(stacks))
-
-
-def _write_json(stream: IO[bytes], _: _Shape, stacks: Iterable[Floats]) -> None:
-    for index, record in enumerate(_records(stacks)):
-        stream.write((b",\n" if index else b"[\n") + record)
-    stream.write(b"\n]\n")
+        for payoffs in stack.astype(np.int64) if (stack == np.rint(stack)).all() else stack:
+            stream.write((before + json.dumps({**mark, "payoffs": payoffs.tolist()})).encode())
+            mark, before = {}, ",\n" if listed else "\n"
+    stream.write(b"\n]\n" if listed else b"\n")
 
 
 def _long_tables(stacks: Iterable[Floats]) -> Iterator[Any]:
@@ -96,33 +84,18 @@ def _long_tables(stacks: Iterable[Floats]) -> Iterator[Any]:
         done += count
 
 
-def _write_csv(stream: IO[bytes], _: _Shape, stacks: Iterable[Floats]) -> None:
-    from pyarrow import csv
+def _write_table(stream: IO[bytes], tables: Iterator[Any], text: bool) -> None:
+    from pyarrow import csv, parquet
 
-    for index, table in enumerate(_long_tables(stacks)):
-        if not index:
-            stream.write(",".join(table.column_names).encode() + b"\n")
-        csv.write_csv(table, stream, csv.WriteOptions(include_header=False))
-
-
-def _write_parquet(stream: IO[bytes], _: _Shape, stacks: Iterable[Floats]) -> None:
-    from pyarrow import parquet
-
-    tables = _long_tables(stacks)
     first = next(tables)
-    repeating = [name for name in first.column_names if not name.startswith("u")]
-    with parquet.ParquetWriter(stream, first.schema, use_dictionary=repeating) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
+    if text:
+        stream.write(",".join(first.column_names).encode() + b"\n")
+        options = csv.WriteOptions(include_header=False)
+        writer = csv.CSVWriter(stream, first.schema, write_options=options)
+    else:
+        repeating = [name for name in first.column_names if not name.startswith("u")]
+        writer = parquet.ParquetWriter(stream, first.schema, use_dictionary=repeating)
         writer.add_key_value_metadata({"note": GENERATED_MARK})
-
-
-_WRITERS: dict[str, _Writer] = {
-    ".npz": _write_npz,
-    ".npy": _write_npy,
-    ".json": _write_json,
-    ".jsonl": _write_json_lines,
-    ".csv": _write_csv,
-    ".parquet": _write_parquet,
-}
+    with writer:
+        for table in chain([first], tables):
+            writer.write_table(table)

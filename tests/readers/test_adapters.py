@@ -92,7 +92,7 @@ def test_open_spiel():
     for name in ("kuhn_poker", "oshi_zumo"):
         with pytest.raises(InputError, match="not a one-shot"):
             as_game(pyspiel.load_game(name))
-    with pytest.raises(InputError, match=r"state\.get_game\(\)"):
+    with pytest.raises(InputError, match="cannot make a game of a State"):
         as_game(matrix.new_initial_state())
 
 

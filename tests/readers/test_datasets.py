@@ -73,11 +73,11 @@ def test_stacks_of_lone_matrices(tmp_path):
     ("content", "message"),
     [
         ({"x": np.zeros((3, 2, 4, 4))}, "could be one game of 3 players or 3 games"),
-        ({"A": np.array([[None]])}, "never loaded"),
+        ({"A": np.array([[None]])}, "of type object"),
         ({"A": np.ones((2, 2), complex)}, "not real numbers"),
         ({"A": np.ones((3, 2, 2)), "B": np.ones((4, 2, 2))}, "but B is"),
-        ({"x": FLOATS, "y": FLOATS}, "the keys must be"),
-        ({"games": FLOATS}, "one game goes under the key payoffs"),
+        ({"x": FLOATS, "y": FLOATS}, "has the keys"),
+        ({"games": FLOATS}, "does not fit.* payoffs one game"),
         ({"games": np.where(GAMES[7, 1, 2, 3] == GAMES, np.nan, GAMES)}, r"game 7: .*\[2, 3\]"),
     ],
 )
@@ -153,6 +153,15 @@ def test_one_bad_game_of_a_long_table_stops_no_other(long_file):
     assert [first, *others] == [LONG_GAME] * 3 and others[1].position == 3
     assert isinstance(bad, Unreadable) and (bad.name, bad.position) == ("007", 1)
     assert not warnings
+
+
+def test_like_games_keep_their_own_orders_and_faults(long_file):
+    lines = LONG.replace("1/3", "4").splitlines()[1:]
+    games = {"": lines, "a": lines, "b": lines[::-1], "c": lines[:3], "d": lines[:3], "e": lines}
+    content = "".join(f"{name}{line[2:]}\n" for name, own in games.items() for line in own)
+    nameless, a, b, c, d, e = heard(long_file("game,s1,s2,u1,u2\n" + content))[0]
+    assert a == e == Game(*b.payoffs[:, ::-1, ::-1]) and b.labels == (("Dé", "C"), ("r", "l"))
+    assert "game column empty" in nameless.error and "missing" in c.error and "'d'" in d.error
 
 
 def test_a_slip_in_a_name_does_not_part_a_game(long_file):

@@ -195,7 +195,7 @@ HOSTILE = {
     "power.json": ('{"A": [[1e999999999]], "B": [[1]]}', "out of range"),
     "digits.json": ('{"A": [[' + "7" * 10**6 + ']], "B": [[1]]}', "more than 1,000 digits"),
     "nested.json": ("[" * 10**6, "nested too deeply"),
-    "closed.json": ('{"payoffs": ' + "[" * 500 + "1" + "]" * 500 + "}", "one table a player"),
+    "closed.json": ('{"payoffs": ' + "[" * 500 + "1" + "]" * 500 + "}", "nested too deeply"),
     "nested.jsonl": ('{"A":' * 10**5, "nested too deeply"),
     "wide.npy": (npy_header((2, 10**6, 10**6)), "but there are 0"),
     "header.npy": (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{", "header cannot be read"),

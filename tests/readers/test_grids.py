@@ -89,7 +89,7 @@ def test_two_columns_an_outcome(tmp_path, header, delimiter):
     with pytest.warns(ClassifyWarning, match="two columns under 'Left'"):
         game = read(tmp_path, content, None)
     assert (game, game.labels) == (Game(A, B), LABELS)
-    with pytest.raises(InputError, match="the columns come in twos"):
+    with pytest.raises(InputError, match="with no --as"):
         read(tmp_path, content, "zero-sum")
 
 
@@ -118,11 +118,11 @@ def test_labels_that_look_like_values(tmp_path, labels):
         ("game,s2,u1,u2\npd,l,3,3\npd,r,5,1", "a long table has the columns"),
         (",L,R,L,R\nU,3,0,3,5\nD,5,1,0,1", "If B stands beside A"),
         ("A,L,R,,B,L,R\nU,3,0,,U,3,5\nD,5,1,,D,0,1", "If B stands beside A"),
-        (",L,R\nU,3,0\nU,3,5\nD,5,1\nD,0,1", "each strategy has two rows"),
-        (",L,R\nU,3,0\n,3,5\nD,5,1\n,0,1", "each strategy has two rows"),
-        (",Low,,High,\n,1,2,3,4\nU,5,6,7,8", "a row of numbers has no label"),
+        (",L,R\nU,3,0\nU,3,5\nD,5,1\nD,0,1", "the labels repeat"),
+        (",L,R\nU,3,0\n,3,5\nD,5,1\n,0,1", "the labels repeat"),
+        (",Low,,High,\n,1,2,3,4\nU,5,6,7,8", "the labels repeat"),
         (",L,L,R,R\nU,NA,NA,NA,NA\nD,5,0,1,1", "expected payoffs under the header"),
-        (",L,,C,,R,\nU,1,NaN,3,4,5,6\nD,1,2,3,4,5,6", "line 2, column 3: 'NaN'"),
+        (",L,,C,,R,\nU,1,NaN,3,4,5,6\nD,1,2,3,4,5,6", "the labels repeat"),
         (",1,,2,\n,5,6,7,8", "the rows differ in length"),
         ("U,3\nM,1,2\nD,3,4", "the rows differ in length"),
         ("1,2,3\n4,5", "line 2 ends at cell 2"),

@@ -153,10 +153,11 @@ def test_tables_of_wins_as_people_type_them(tmp_path, content, share):
     ("content", "message"),
     [
         (",a,b\na,,2-1\nb,0-0,", "disagree with the opposite cell"),
+        (",a,b\na,,5-3-2\nb,,", "second or third"),
         (",a,b\na,,.6\nb,.4,", "not a count of wins.*--as win-rates"),
         (",a,b\na,,14/7\nb,7/14,", "may be a fraction"),
         (",a,b,c\na,,1,2\nb,,,3\nc,,,", "the losses are unknown"),
-        (",a,b\na,,2-1\nb,1,", "expected wins and losses"),
+        (",a,b\na,,2-1\nb,1,", "not written like the other cells"),
         (",a,b\na,,#REF!\nb,1,", "'#REF!' is not a number"),
         ("a,b,x,y\nash,elm,1,2\nelm,oak,3,4", "the columns a,b,x,y.*--columns"),
     ],
@@ -197,6 +198,13 @@ def test_zeros_and_ones_need_a_heading_that_makes_them_the_first_sides_score(tmp
         ("a;b;x;y\nash;elm;1.200;950", "a,b,x,y", "may part thousands"),
         ("a,b,away_result\nash,ash,tie", "a,b,away_result", "no result between two different"),
         ("home,away,away_result\nash,elm,W", "home,away,away_result", "need not be the score"),
+        ("home,away,r\nash,elm,0-1", "home,away", "do not say who won"),
+        ("a,b,x,y\nash,elm,180/5,170/2", "a,b,x,y", "found '180/5'"),
+        ("a,b,x,y\nash,elm,2,1\nelm,ash,-1,-1", "a,b,x,y", "a match that was not played"),
+        ("a,b,r\nash,elm,2:1\nelm,ash,15:30", "a,b,r", "--scores 15:30=,"),
+        ("black,white,r\nash,elm,1-0", "black,white,r", r"--scores 1-0=\?"),
+        ("black,white,r\nash,elm,W", "black,white,r", r"--scores W=\?"),
+        ("left,right,r\nash,elm,L", "left,right,r", r"--scores L=\?"),
     ],
 )
 def test_columns_that_cannot_mean_what_was_said(tmp_path, content, columns, message):
@@ -206,6 +214,45 @@ def test_columns_that_cannot_mean_what_was_said(tmp_path, content, columns, mess
             "matches",
             columns=columns,
         )
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrong", "right"),
+    [
+        ("matches", "home,away,away_goals,home_goals", "home,away,home_goals,away_goals"),
+        ("matches", "a,b,place_a,place_b", "a,b,place_b,place_a"),
+        ("win-counts", "a,b,losses,wins", "a,b,wins,losses"),
+        ("win-counts", "a,b,wins,games", "a,b,a_wins,a_losses"),
+        ("win-counts", "a,b,wins,draws,losses", "a,b,wins,losses,draws"),
+        ("win-counts", "a,b,W,D,L", "a,b,W,L,D"),
+        ("win-rates", "deck,rival,rival_rate", "deck,rival,rate_vs_rival"),
+    ],
+)
+def test_headings_must_not_contradict_their_places(tmp_path, kind, wrong, right):
+    def read(columns):
+        line = ",".join(["ash", "elm", "1", "0", "0"][: columns.count(",") + 1])
+        return load(saved(tmp_path, "g.csv", f"{columns}\n{line}"), kind, columns=columns)[0]
+
+    assert read(right).payoffs[0, 0, 1] == 0.5
+    with pytest.raises(InputError, match="seem to be something else"):
+        read(wrong)
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ("a,b,beaten_by\nash,elm,ash", None),
+        ("a,b,won/lost\nash,elm,ash", None),
+        ("a,b,rejected\nash,elm,elm", None),
+        ("a,b,winner\n7,12,7.0\n12,7,\n12,7,7.0", None),
+        ("a,b,winner\nash,elm,ash\nash,elm,no result", "no result="),
+        ("a,b,score\nash,elm,2:1\nash,elm,15:30", "15:30="),
+        ("a,b,score\nash,elm,31:28\nelm,ash,22:30", None),
+    ],
+)
+def test_logs_in_which_the_first_player_always_won(tmp_path, content, scores):
+    (game,) = load(saved(tmp_path, "g.csv", content), "matches", scores=scores)
+    assert game.payoffs[0, 0, 1] == 0.5
 
 
 def test_scores_replace_the_usual_meanings(tmp_path):
