@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby, islice
 from math import prod
 from typing import Any
@@ -187,8 +188,12 @@ def _tables(record: dict[str, Any]) -> list[Array]:
 
 
 def _table(value: Any, what: str) -> Array:
+    with suppress(ValueError, RuntimeError):  # as_array says what is wrong with the nesting.
+        table = np.array(value, dtype=object)
+        if (kinds := set(map(type, table.flat))) <= {int, float}:
+            return table.astype(np.float64)
     table = as_array(value, what)
-    if table.dtype == object and bool in set(map(type, table.flat)):
+    if bool in kinds:
         raise InputError(f"{what}: true and false are not numbers")
     return table
 

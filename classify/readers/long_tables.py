@@ -160,7 +160,8 @@ def _check_names(lines: Lines) -> None:
 def _games(lines: Lines, layout: Layout, notation: Notation) -> Iterator[Entry]:
     """Games that list the same profiles in the same order are read together, as the first is."""
     players, names = layout.numbers, lines[0].cells
-    if all(_WHOLE_NUMBER.fullmatch(cell) for side in lines[1:-players] for cell in side.cells):
+    cells = (cell for side in lines[1:-players] for cell in side.cells)
+    if len(names) > 1 and all(map(_WHOLE_NUMBER.fullmatch, cells)):
         # The order of appearance does not count, so like games can be made to agree in it.
         lines = take(lines, np.lexsort([column.codes for column in lines[players::-1]]))
     starts = np.searchsorted(lines[0].codes, np.arange(len(names) + 1))
@@ -192,12 +193,13 @@ def _games(lines: Lines, layout: Layout, notation: Notation) -> Iterator[Entry]:
 
 def _strategies(side: Column) -> tuple[Array, list[str]]:
     """Each line's strategy, and the labels: by number if all are whole, else as they appear."""
-    cells = [side.cells[code] for code in side.codes.tolist()]
-    if "" in (labels := list(dict.fromkeys(cells))):
+    codes = {side.cells[code]: code for code in dict.fromkeys(side.codes.tolist())}
+    if "" in codes:
         raise InputError("a line leaves a strategy empty")
-    if all(map(_WHOLE_NUMBER.fullmatch, labels)):
-        labels.sort(key=int)
-    return Column.of(labels + cells).codes[len(labels) :], labels
+    labels = sorted(codes, key=int) if all(map(_WHOLE_NUMBER.fullmatch, codes)) else list(codes)
+    ranks = np.empty(len(side.cells), np.intp)
+    ranks[[codes[label] for label in labels]] = range(len(labels))
+    return ranks[side.codes], labels
 
 
 def _exact_payoffs(lines: Lines, floats: Floats, layout: Layout, notation: Notation) -> Array:
