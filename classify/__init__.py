@@ -6,6 +6,6 @@ libraries behind them take seconds to load.
 
 from lazy_loader import attach_stub as _attach_stub
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __getattr__, __dir__, __all__ = _attach_stub(__name__, __file__)
