@@ -37,7 +37,7 @@ from classify.games.stack import Stack, Unreadable
 
 # Powers of ten are exact floats up to here.
 _MOST_DIGITS = 22
-_LATE_ORBIT = pa.list_(pa.list_(pa.float64()))
+_LATE_ORBIT = pa.list_(pa.list_(pa.float32()))
 
 
 class Answered(NamedTuple):

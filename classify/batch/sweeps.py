@@ -31,7 +31,7 @@ MOST_POINTS = 10**6
 # A late orbit has this many profiles, and at least this many from each start.
 _LATE_PROFILES, _LEAST_LATE_STEPS = 256, 32
 # The most numbers in one row's late orbit, and in all of a sweep's, which is 1 GiB.
-_MOST_IN_A_ROW, _MOST_IN_A_SWEEP = 2**15, 2**27
+_MOST_IN_A_ROW, _MOST_IN_A_SWEEP = 2**15, 2**28
 
 # The values of each swept name.
 Axes = Mapping[str, Sequence[Any]]
