@@ -175,11 +175,8 @@ class _Tally:
         unplayed = np.all(blanks, axis=0)
         for column, name, own in zip(lines[2:], self.columns[2:], numbers, strict=True):
             for line in np.flatnonzero(np.isnan(own) & ~unplayed)[:1]:
-                raise InputError(
-                    f"{_match(lines, line)}: expected a number under {quoted(name)}, found "
-                    f"{quoted(column.cells[column.codes[line]])}. --columns names the two sides, "
-                    "then a number for each"
-                )
+                found = f"{quoted(name)}, found {quoted(column.cells[column.codes[line]])}"
+                raise InputError(f"{_match(lines, line)}: expected a number under {found}")
         return self._without(lines, unplayed), [own[~unplayed] for own in numbers]
 
     def _results(self, lines: Lines) -> tuple[Lines, Array, Array]:
@@ -235,8 +232,7 @@ class _Tally:
         codes = np.stack([first.codes[new], second.codes[new] + len(first.cells)], axis=1)
         for place in np.sort(np.unique(codes, return_index=True)[1]).tolist():
             if not (name := cells[codes.flat[place]]):
-                match = _match(lines, new[place // 2])
-                raise InputError(f"{match} lacks a side; complete or delete its line")
+                raise InputError(f"{_match(lines, new[place // 2])} lacks a side")
             self.players.setdefault(name, len(self.players))
         if len(self.players) > _SIZES[0]:
             raise InputError(f"has more than {_SIZES[0]:,} players")
@@ -388,6 +384,7 @@ def check_order(columns: Sequence[str]) -> None:
     own, other = first - second, second - first
     if not numbers and ((own, other) in _SEATS or (other, own) in _SEATS):
         raise InputError(f"{listed(columns)} do not say who won; with --columns, add the result")
+    # Which numbers are good for the second side: its own points, or the first side's losses.
     seconds = [
         bool(words & other and not words & {*own, "vs", "against"})
         != bool(words & _LOSSES and "win" not in words)
@@ -438,8 +435,7 @@ def _merged_spellings(
         for spelling, group in zip(spellings, groups.tolist(), strict=True)
     ]
     merged = [(name, own) for name, own in zip(names, spellings, strict=True) if name != own]
-    notes = [f"read {quoted(name)} and {quoted(own)} as one player" for name, own in merged[:1]]
-    if len(merged) > 1:
-        notes[0] += f", and likewise {len(merged) - 1:,} more"
+    more = f", and likewise {len(merged) - 1:,} more" * (len(merged) > 1)
+    notes = [f"read {quoted(one)} and {quoted(own)} as one player{more}" for one, own in merged[:1]]
     players = Column.of(names)
     return tuple(players.cells), players.codes, notes

@@ -194,7 +194,13 @@ def payoff_table(meetings: Meetings, unmet: str | None) -> tuple[Matrix, Floats 
     # A filled entry is no surer than the result of one match.
     stderr = (1 - np.eye(len(kept))) * meetings.whole / 2
     if len(kept) < len(names):
-        notes += (_dropped(meetings, kept),)
+        ranked = np.argsort(-_opponents(meetings), kind="stable")
+        others = [quoted(names[index]) for index in ranked[~np.isin(ranked, kept)]]
+        more = f" and {len(others) - 20:,} more" if len(others) > 20 else ""
+        notes += (
+            f"kept {len(kept):,} of the {len(names):,} players, who have all met each other, and "
+            f"left out {', '.join(others[:20])}{more}",
+        )
     elif gaps:
         values[:] = _fitted_leads(meetings)
         notes += (
@@ -266,16 +272,6 @@ def _largest_group(meetings: Meetings) -> Array:
         return len(group), 0 if meetings.counts is None else meetings.counts[inside][within].sum()
 
     return np.sort(ranked[max(groups, key=merit)])
-
-
-def _dropped(meetings: Meetings, kept: Array) -> str:
-    ranked = np.argsort(-_opponents(meetings), kind="stable")
-    others = [quoted(meetings.names[index]) for index in ranked[~np.isin(ranked, kept)]]
-    more = f" and {len(others) - 20:,} more" if len(others) > 20 else ""
-    return (
-        f"kept {len(kept):,} of the {len(ranked):,} players, who have all met each other, and left "
-        f"out {', '.join(others[:20])}{more}"
-    )
 
 
 def _fitted_leads(meetings: Meetings) -> Floats:

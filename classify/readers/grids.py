@@ -164,10 +164,7 @@ def _payoff_count(row: Row) -> int:
 
 
 def _without_margins(sheet: Sheet) -> tuple[list[Row], int]:
-    """The table's rows, from its header on, and how many empty columns were at their left.
-
-    Nothing that could be a row of payoffs is dropped: it stays, and is read or refused.
-    """
+    """The table's rows and their indent. What could be payoffs stays, to be read or refused."""
     rows = sheet.rows
     body = [row for row in rows if mostly_payoffs(row)] or list(filter(has_payoffs, rows))
     if not body:

@@ -43,6 +43,8 @@ def load(
 ) -> list[AnyGame]:
     """Read the games in a file, or in a folder and those below it.
 
+    The first game that cannot be read, or that could be read in two ways, raises `InputError`.
+
     Parameters
     ----------
     path : str or path
@@ -68,11 +70,6 @@ def load(
     -------
     list of Game or GraphicalGame
         What was left out, assumed or filled in is in each game's `notes`, and is warned of.
-
-    Raises
-    ------
-    InputError
-        At the first game that cannot be read, or that could be read in two ways.
 
     Examples
     --------

@@ -44,10 +44,7 @@ def read_words(
     read: Callable[[str], Number] = read_word,
     points: bool = True,
 ) -> Array:
-    """The words' values as a flat array. `place` describes a word, by its index, for errors.
-
-    With `points`, a point is a decimal mark, and `read` is asked only of what is not a plain float.
-    """
+    """The words' values. `place` describes a word by its index. `points` are decimal marks."""
     floats, fractions = np.empty(len(words)), {}
     read = lru_cache(_CHUNK_WORDS)(read)
     for start in range(0, len(words), _CHUNK_WORDS):
@@ -168,10 +165,7 @@ def is_word(cell: str) -> bool:
 
 
 def choose_notation(cells: Iterable[str], delimiter: str | None) -> Notation:
-    """The one notation that a table's numbers follow. Cells that are no numbers have no say.
-
-    `delimiter` parts the table's cells, and is None if its file has typed numbers of its own.
-    """
+    """The one notation that a table's numbers follow. A file of typed numbers has no delimiter."""
     marked = [cell for cell in cells if "," in cell or "." in cell]
     # Semicolons are the habit of places where 1.234 may be over a thousand.
     if delimiter != ";" and not any("," in cell for cell in marked):

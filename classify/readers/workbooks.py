@@ -196,11 +196,8 @@ def _check_span(filled: int, height: int, width: int) -> None:
 
 
 def _inspect(path: Path) -> dict[str, _Faults]:
-    """What calamine does not tell of each sheet.
-
-    It reads an error as an empty cell and an uncalculated formula as 0. It also allocates every
-    cell between the filled ones, and ends the process if it cannot.
-    """
+    # calamine reads an error as an empty cell and an uncalculated formula as 0. It also allocates
+    # every cell between the filled ones, and ends the process if it cannot.
     with zipfile.ZipFile(path) as archive:
         names, faults = archive.namelist(), {}
         manifest = "META-INF/manifest.xml"
