@@ -29,8 +29,10 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Interpreting this many operations takes about as long as loading Numba and a cached kernel.
+# A kernel is compiled once it has interpreted this many operations, a third of a second's worth.
 _INTERPRETED_ALLOWANCE = 300_000
+# Interpreting this many, in all kernels together, takes about as long as importing Numba.
+_COST_OF_NUMBA = 450_000
 # Calls of more operations than this take long enough for someone to press Ctrl-C.
 _LONG_CALL = 200_000_000
 
@@ -61,12 +63,10 @@ class Kernel(Generic[P, R]):
     costs a whole compile, so always pass the same kinds.
     """
 
-    # Whether any kernel has paid for loading Numba, after which cached code is nearly free.
-    _numba_is_loaded = False
+    _operations_of_all = 0
 
     def __init__(self, function: Callable[P, R], *, allocates: bool = True) -> None:
         self.interpreted, self._allocates = function, allocates
-        self.__doc__ = function.__doc__
         self._compiled: dict[Hashable, Callable[..., R]] = {}
         self._operations = 0
 
@@ -75,7 +75,6 @@ class Kernel(Generic[P, R]):
             with _lock:
                 if kinds not in self._compiled:
                     self._compiled[kinds] = _compile(self.interpreted, self._allocates, args)
-                    Kernel._numba_is_loaded = True
         return self._compiled[kinds](*args, **kwargs)
 
     def with_helpers(
@@ -87,14 +86,12 @@ class Kernel(Generic[P, R]):
         return Kernel(copy, allocates=self._allocates)
 
     def is_worth_compiling(self, operations: int) -> bool:
-        """Whether machine code is the better way to do this much more interpreted work.
-
-        Small calls are interpreted until they add up to the cost of loading Numba.
-        """
+        """Whether machine code is the better way to do this much more interpreted work."""
         self._operations += operations
+        Kernel._operations_of_all += operations
         if self._compiled or self._operations >= _INTERPRETED_ALLOWANCE:
             return True
-        return self._numba_is_loaded and self._is_cached
+        return Kernel._operations_of_all >= _COST_OF_NUMBA and self._is_cached
 
     def for_work(self, operations: int) -> Callable[P, R]:
         """The best way to make a call of about this many operations.

@@ -221,16 +221,17 @@ def _find_decimal_scales(stack: Floats, games: Indices, limit: float, scales: Fl
     A decimal of so few digits that rounds to a float is that float's shortest decimal.
     """
     for index in games:
-        scale, size = 1.0, 0.0
-        for entry in range(stack.shape[1]):
-            payoff = stack[index, entry]
-            size = larger(abs(payoff), size)
-            while scale <= _MOST_SCALE and np.rint(payoff * scale) / scale != payoff:
-                scale *= 10
-            if scale > _MOST_SCALE:
-                break
-        if scale <= _MOST_SCALE and size * scale <= limit:
-            scales[index] = scale
+        scale, first = 1.0, stack[index, 0]
+        while scales[index] == 0 and scale <= _MOST_SCALE and abs(first) * scale <= limit:
+            if np.rint(first * scale) / scale == first:
+                # Counting, unlike stopping at the first miss, runs on whole vectors.
+                misses = 0
+                for entry in range(stack.shape[1]):
+                    payoff = stack[index, entry]
+                    scaled = payoff * scale
+                    misses += (np.rint(scaled) / scale != payoff) | (abs(scaled) > limit)
+                scales[index] = 0 if misses else scale
+            scale *= 10
 
 
 def _made_whole(stack: Floats, limit: float) -> tuple[Floats, Floats]:
@@ -238,11 +239,10 @@ def _made_whole(stack: Floats, limit: float) -> tuple[Floats, Floats]:
     flat, scales = stack.reshape(len(stack), -1), np.zeros(len(stack))
     # A long float shows itself at once, and most games' payoffs are all long or all short.
     first = flat[:, 0].copy()
-    games = np.flatnonzero(
-        (np.rint(first * _MOST_SCALE) / _MOST_SCALE == first) | (np.abs(first) >= 1000)
-    )
+    short = np.rint(first * _MOST_SCALE) / _MOST_SCALE == first
+    games = np.flatnonzero(short | (np.abs(first) >= 1000))
     if len(games):
-        _find_decimal_scales.for_work(5 * len(games) * flat.shape[1])(flat, games, limit, scales)
+        _find_decimal_scales.for_work(10 * len(games) * flat.shape[1])(flat, games, limit, scales)
     if scales.max() <= 1:
         return stack, scales
     whole = flat * np.maximum(scales, 1)[:, None]

@@ -62,6 +62,7 @@ def test_small_work_is_compiled_only_once_it_adds_up_or_is_found_in_the_cache(co
     fresh = kernel(tripled)
     assert not fresh.is_worth_compiling(10)
     assert any(fresh.is_worth_compiling(1000) for _ in range(1000))
+    assert fresh.is_worth_compiling(10**6) and not kernel(tripled).is_worth_compiling(10)
     compiles()
     assert kernel(tripled).is_worth_compiling(10)
 
