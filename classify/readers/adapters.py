@@ -12,7 +12,7 @@ from classify.games.labelled import is_frame
 from classify.games.shapes import check_shape
 
 _LONE = (
-    "this is a lone matrix: pass a pair (A, B), or say what it is with Game.zero_sum, symmetric, "
+    "this is a lone matrix: pass Game(A, B), or say what it is with Game.zero_sum, symmetric, "
     "potential, from_cells, from_win_rates or from_matches"
 )
 

@@ -9,7 +9,8 @@ from classify import Game, OptionError, resample
 
 def test_pure_noise_has_no_pure_equilibrium_in_one_2x2_game_of_eight():
     shares = resample(Game(*np.zeros((2, 2, 2))), 1, 4000, rule="mwu", keep_structure=False)
-    expected = {"converges": 3 / 4, "can-converge": 1 / 8, "never-converges": 1 / 8, "unproven": 0}
+    # A 2×2 game with two strict equilibria is a weighted potential game.
+    expected = {"converges": 7 / 8, "can-converge": 0, "never-converges": 1 / 8, "unproven": 0}
     assert shares == pytest.approx(expected, abs=0.02)
 
 
