@@ -1,9 +1,14 @@
 """What the benchmarks compare with: the plain ways to run the LP test, and earlier releases."""
 
 import io
+import json
+import os
 import subprocess
+import sys
 import tarfile
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import highspy
@@ -13,12 +18,22 @@ ROOT = Path(__file__).resolve().parents[1]
 RELEASES = {"0.1.0": "cd4ef2a", "0.2.0": "ffc6737"}
 
 
-def extract_release(name, folder):
-    """Put a release's package in a folder, from this clone's history, and return the folder."""
+@contextmanager
+def release(name):
+    """A folder that holds a release's package, from this clone's history."""
     archive = subprocess.check_output(["git", "archive", RELEASES[name], "classify"], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(folder, filter="data")
+        yield folder
+
+
+def called_with(source, function, *arguments):
+    """What a benchmark's function returns in a new process, with the package in `source`."""
+    script = Path(function.__code__.co_filename)
+    call = f"print(json.dumps({script.stem}.{function.__name__}(*{arguments!r})))"
+    command = [sys.executable, "-c", f"import json, {script.stem}; {call}"]
+    places = os.environ | {"PYTHONPATH": str(script.resolve().parent)}
+    return json.loads(subprocess.check_output(command, cwd=source, env=places))
 
 
 def seconds(action, repeats=3):

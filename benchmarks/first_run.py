@@ -1,16 +1,14 @@
 """The first run of each job, with an empty Numba cache, against release 0.2.0. Needs the clone."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "ffc6737"
+from baselines import ROOT, release
+
 # Each job's command, and how many times faster its first run should be.
 JOBS = {
     "certify games.npz --confirm 5 --report report.html": 3,
@@ -38,10 +36,7 @@ def first_and_later(source, command):
 
 
 def main():
-    archive = subprocess.check_output(["git", "archive", RELEASE, "classify"], cwd=ROOT)
-    with tempfile.TemporaryDirectory() as released:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(released, filter="data")
+    with release("0.2.0") as released:
         print("| command | first run, 0.2.0 | now | ratio | target | later run, 0.2.0 | now |")
         print("|---|---:|---:|---:|---:|---:|---:|")
         for command, target in JOBS.items():

@@ -9,16 +9,13 @@ Usage: python benchmarks/labels.py [runs of each rule] [shape] [seed]
 It takes about five minutes.
 """
 
-import os
-import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from first_run import RELEASE, ROOT
+from baselines import ROOT, called_with, release
 
 import classify
 
@@ -89,11 +86,6 @@ def default_seconds(arguments):
     return total
 
 
-def seconds_in(source, arguments):
-    command = [sys.executable, __file__, "--time", *arguments]
-    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(source)}))
-
-
 def main(arguments):
     runs = pd.concat([both_labels(rule, *ensemble(rule, *arguments)) for rule in RULES])
     by_label = runs.set_index("label").astype(float).groupby("label")
@@ -101,15 +93,10 @@ def main(arguments):
     table.insert(0, "runs", by_label.size())
     print(table.to_string())
     print(f"unclear: {(runs.label == 'unclear').mean():.1%} (target: at most 3%; agreement: 98%)")
-    with tempfile.TemporaryDirectory() as source:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "classify"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-        old, new = seconds_in(source, arguments), seconds_in(ROOT, arguments)
+    with release("0.2.0") as source:
+        old, new = (called_with(each, default_seconds, arguments) for each in (source, ROOT))
     print(f"{new:.1f} s, against {old:.1f} s in 0.2.0: {new / old:.2f} times (target: at most 2)")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--time"]:
-        print(default_seconds(sys.argv[2:]))
-    else:
-        main(sys.argv[1:])
+    main(sys.argv[1:])

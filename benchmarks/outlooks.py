@@ -4,16 +4,11 @@ Every figure is processor time on one core, and includes the core's verdict. Thi
 and Nashpy: `pip install nashpy`.
 """
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 
 import numpy as np
-from first_run import RELEASE, ROOT
+from baselines import called_with, release
 
 import classify
 
@@ -74,17 +69,9 @@ def time_batches():
     return [seconds_a_game(outlooks, family(count, n)) for family, count, n in BATCHES]
 
 
-def time_release():
-    archive = subprocess.check_output(["git", "archive", RELEASE, "classify"], cwd=ROOT)
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        command = [sys.executable, "-c", "import outlooks; print(outlooks.time_batches())"]
-        places = os.environ | {"PYTHONPATH": str(ROOT / "benchmarks")}
-        return json.loads(subprocess.check_output(command, cwd=folder, env=places))
-
-
 def main():
-    now, before = time_batches(), time_release()
+    with release("0.2.0") as source:
+        now, before = time_batches(), called_with(source, time_batches)
     ratio = seconds_a_game(enumerate_supports, gaussian(10, 5)) / now[0]
     print(f"Gaussian 5×5: {ratio:,.0f} times as fast as Nashpy; the target is {NASHPY_TARGET:,}\n")
     print(f"| games | shape | µs a game | in 0.2.0 | ratio, at most {RELEASE_TARGET} |")

@@ -3,16 +3,10 @@
 This needs the clone. Each release first compiles its kernels, which is not timed.
 """
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
-from baselines import RELEASES, ROOT, extract_release
+from baselines import RELEASES, ROOT, called_with, release
 
 
 def batches():
@@ -39,22 +33,20 @@ def microseconds_a_game(games):
     return 1e6 * min(times) / len(games)
 
 
-def measured_with(source):
-    command, places = [sys.executable, __file__, "here"], {"PYTHONPATH": str(source)}
-    return json.loads(subprocess.check_output(command, env=os.environ | places))
+def time_batches():
+    return {name: microseconds_a_game(games) for name, games in batches()}
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        old = [measured_with(extract_release(name, Path(folder, name))) for name in RELEASES]
+    old = []
+    for name in RELEASES:
+        with release(name) as source:
+            old.append(called_with(source, time_batches))
     print("| games | now |", *(f"times faster than {name} |" for name in RELEASES))
     print("|---" + "|---:" * (1 + len(old)) + "|")
-    for name, now in measured_with(ROOT).items():
+    for name, now in called_with(ROOT, time_batches).items():
         print(f"| {name} | {now:.2f} µs |", *(f"{each[name] / now:.2f} |" for each in old))
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["here"]:
-        print(json.dumps({name: microseconds_a_game(games) for name, games in batches()}))
-    else:
-        main()
+    main()
