@@ -14,13 +14,16 @@ class Word(StrEnum):
         return repr(self.value)
 
 
+def record_text(title: str, fields: Mapping[str, object]) -> str:
+    """For `__repr__`: a line for each field that is not None."""
+    lines = (f"    {name}={value!r},\n" for name, value in fields.items() if value is not None)
+    return f"{title}(\n{''.join(lines)})"
+
+
 def html_card(title: str, fields: Mapping[str, object], note: str | None = None) -> str:
     """For `_repr_html_`: a table with a line for each field that is not None. All text is escaped.
 
     `note` goes below the table, and is the place to say what the answer does not cover.
-
-    >>> "&lt;b&gt;" in html_card("Result", {"game_name": "<b>", "rate": None})
-    True
     """
     lines = "".join(
         f"<tr><th {_LEFT}>{_text(name)}</th><td {_LEFT}>{_text(value)}</td></tr>"

@@ -27,10 +27,10 @@ from classify.batch.chunks import (
 from classify.batch.questions import Games, Job, Kind, Point
 from classify.batch.result_tables import lines_of, numbers_in, table_of, taken, text_array
 from classify.batch.sources import Source
-from classify.batch.summary import LISTED_ROWS, SampledGame, Summary, notes_text, summarise
+from classify.batch.summary import LISTED_ROWS, NOTE_SEPARATOR, SampledGame, Summary, summarise
 from classify.batch.workers import connected, job_count, ordered_map
 from classify.errors import InputError
-from classify.games.graphical import shape_of
+from classify.games.graphical import notes_of, shape_of
 from classify.games.numbers import LARGEST, ROUNDOFF, SMALLEST, as_floats, shortest_decimal
 from classify.games.shapes import shape_text
 from classify.games.stack import Stack, Unreadable
@@ -238,7 +238,7 @@ def _game_columns(games: Games) -> dict[str, Any]:
             "game_shape": shape_text(games.shape),
             "source": games.source,
             "position": np.arange(games.position, games.position + len(games)),
-            "notes": notes_text(games.notes, False),
+            "notes": NOTE_SEPARATOR.join(games.notes) or None,
         }
     games = list(map(_game_of, games))
     read = [None if isinstance(game, Unreadable) else game for game in games]
@@ -247,7 +247,7 @@ def _game_columns(games: Games) -> dict[str, Any]:
         "game_shape": [game and shape_of(game) for game in read],
         "source": [game.source for game in games],
         "position": np.array([game.position or 0 for game in games]),
-        "notes": [game and notes_text(game.notes, game.stderr is not None) for game in read],
+        "notes": [game and (NOTE_SEPARATOR.join(notes_of(game)) or None) for game in read],
     }
 
 

@@ -1,7 +1,7 @@
 """What is kept of a batch's rows once they have streamed past. Its size is bounded."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,17 +12,12 @@ from classify.batch.result_tables import numbers_in
 from classify.caching import cached_property
 from classify.certificates.certificate import game_record
 from classify.games.game import Game
-from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.graphical import ESTIMATES, AnyGame, GraphicalGame
 
 LISTED_ROWS, LISTED_ERRORS, _LISTED_NOTES = 1000, 100, 100
 BINS_A_DECADE = 8
 # The column `notes` has this between two notes.
 NOTE_SEPARATOR = " | "
-ESTIMATES = "the payoffs are estimates, and the answers take them as exact"
-
-
-def notes_text(notes: Iterable[str], estimated: bool) -> str | None:
-    return NOTE_SEPARATOR.join([*[ESTIMATES] * estimated, *notes]) or None
 
 
 @dataclass(frozen=True)

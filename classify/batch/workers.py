@@ -8,9 +8,9 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
@@ -71,6 +71,19 @@ def ordered_map(
         return (function(task) for task in tasks)
     pool = _thread_pool(threads) if scheduler is None else _cluster_pool(scheduler)
     return _in_order(function, tasks, pool, while_waiting or (lambda: None))
+
+
+def map_with_bar(
+    description: str, function: Callable[[T], R], tasks: Sequence[T], *workers: Any, show: bool
+) -> Iterator[R]:
+    """`ordered_map` under a progress bar. `workers` are its `jobs` and its `scheduler`."""
+    with (
+        progress_bar(description, len(tasks), show=show) as advance,
+        closing(ordered_map(function, tasks, *workers)) as results,
+    ):
+        for result in results:
+            advance(1)
+            yield result
 
 
 def _in_order(

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from classify.cli.shared import Jobs, RegularizerNames, Scheduler, Seed
+from classify.cli import shared
+from classify.cli.shared import flag
 from classify.errors import ClassifyError
 
 if TYPE_CHECKING:
@@ -28,62 +29,43 @@ _MEANINGS = {
 
 def measure(
     shape: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NxM", help="Such as 5x5 or 2x2x2. By default 2x2, 3x3 and 4x4."),
+        list[str] | None, flag("NxM", "Such as 5x5 or 2x2x2. By default 2x2, 3x3 and 4x4.")
     ] = None,
     family: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="F",
-            help="domination, lp, paper (either) or chaotic, and by default those four. Or an "
+        flag(
+            "F",
+            "domination, lp, paper (either) or chaotic, and by default those four. Or an "
             "outlook: converges, can-converge or never-converges.",
         ),
     ] = None,
-    rule: Annotated[
-        list[str] | None, typer.Option(metavar="R", help="mwu (the default) or omwu.")
-    ] = None,
+    rule: Annotated[list[str] | None, flag("R", "mwu (the default) or omwu.")] = None,
     distribution: Annotated[
-        list[str] | None,
-        typer.Option(metavar="D", help="uniform (the default), gaussian, symmetric or potential."),
+        list[str] | None, flag("D", "uniform (the default), gaussian, symmetric or potential.")
     ] = None,
     correlation: Annotated[
         list[float] | None,
-        typer.Option(
-            metavar="R", help="Between the players' payoffs, in gaussian or symmetric games."
-        ),
+        flag("R", "Between the players' payoffs, in gaussian or symmetric games."),
     ] = None,
     delta: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="D",
-            help="The region: every strategy has probability at least D. By default 0.05.",
-        ),
+        flag("D", "The region: every strategy has probability at least D. By default 0.05."),
     ] = None,
-    regularizer: RegularizerNames = None,
+    regularizer: shared.RegularizerNames = None,
     census: Annotated[
         int,
-        typer.Option(
-            metavar="N",
-            help="Also run learning in N games of each setting, and in N of each chaotic family.",
-        ),
+        flag("N", "Also run learning in N games of each setting, and in N of each chaotic family."),
     ] = 0,
-    seed: Seed = 0,
-    method: Annotated[
-        str, typer.Option(metavar="M", help="auto, plain, sequential, splitting or radial.")
-    ] = "auto",
-    effort: Annotated[
-        float, typer.Option(metavar="E", help="Four times the effort halves the error.")
-    ] = 1.0,
+    seed: shared.Seed = 0,
+    method: Annotated[str, flag("M", "auto, plain, sequential, splitting or radial.")] = "auto",
+    effort: Annotated[float, flag("E", "Four times the effort halves the error.")] = 1.0,
     budget: Annotated[
-        int | None, typer.Option(metavar="N", help="The work allowed for one game, as in certify.")
+        int | None, flag("N", "The work allowed for one game, as in certify.")
     ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
     output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="DIR", help="Write tables, figures and a report here."
-        ),
+        Path | None, flag("DIR", "Write tables, figures and a report here.", "--output", "-o")
     ] = None,
 ) -> None:
     """Estimate the fraction of random games that are chaotic, or that have an outlook.

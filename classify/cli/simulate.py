@@ -5,17 +5,8 @@ from typing import Annotated
 
 import typer
 
-from classify.cli.shared import (
-    Columns,
-    Delta,
-    Encoding,
-    Kind,
-    RegularizerName,
-    Scores,
-    Second,
-    Seed,
-    Unmet,
-)
+from classify.cli import shared
+from classify.cli.shared import flag
 from classify.errors import OptionError
 
 _MOST_PROBABILITIES = 2**23
@@ -23,58 +14,45 @@ _MOST_PROBABILITIES = 2**23
 
 def simulate(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="The file of a game.")],
-    kind: Kind = None,
-    second: Second = None,
-    columns: Columns = None,
-    scores: Scores = None,
-    unmet: Unmet = None,
-    encoding: Encoding = None,
-    position: Annotated[
-        int | None, typer.Option(metavar="N", help="Which game of several, counted from 0.")
-    ] = None,
+    kind: shared.Kind = None,
+    second: shared.Second = None,
+    columns: shared.Columns = None,
+    scores: shared.Scores = None,
+    unmet: shared.Unmet = None,
+    encoding: shared.Encoding = None,
+    position: Annotated[int | None, flag("N", "Which game of several, counted from 0.")] = None,
     rule: Annotated[
-        str,
-        typer.Option(
-            metavar="R", help="mwu, omwu, alternating, extragradient, linear-mwu or replicator."
-        ),
+        str, flag("R", "mwu, omwu, alternating, extragradient, linear-mwu or replicator.")
     ] = "mwu",
-    regularizer: RegularizerName = "entropy",
-    step: Annotated[
-        str, typer.Option(metavar="E", help="The step size, or one a player, as in 0.1,0.02.")
-    ] = "0.01",
+    regularizer: shared.RegularizerName = "entropy",
+    step: Annotated[str, flag("E", "The step size, or one a player, as in 0.1,0.02.")] = "0.01",
     memory_loss: Annotated[
-        float, typer.Option(metavar="A", help="The share of past payoffs forgotten at each step.")
+        float, flag("A", "The share of past payoffs forgotten at each step.")
     ] = 0.0,
     self_play: Annotated[
         bool, typer.Option("--self-play", help="In a symmetric game, let one mixture play itself.")
     ] = False,
-    steps: Annotated[int, typer.Option(metavar="T", help="How many steps to take.")] = 10_000,
+    steps: Annotated[int, flag("T", "How many steps to take.")] = 10_000,
     start: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="MIXTURE",
-            help="One player's first probabilities, as in 0.5,0.3,0.2 or 1/3,2/3. Give it once a "
+        flag(
+            "MIXTURE",
+            "One player's first probabilities, as in 0.5,0.3,0.2 or 1/3,2/3. Give it once a "
             "player. By default the start is drawn from the seed, off the centre.",
         ),
     ] = None,
-    seed: Seed = 0,
-    delta: Delta = None,
+    seed: shared.Seed = 0,
+    delta: shared.Delta = None,
     every: Annotated[
-        int | None,
-        typer.Option(metavar="K", help="Record every Kth step. By default all, if they fit."),
+        int | None, flag("K", "Record every Kth step. By default all, if they fit.")
     ] = None,
     tangent: Annotated[
         bool | None,
         typer.Option(help="Measure log-volume and exponents. By default, up to 128 dimensions."),
     ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw an overview: .png, .svg or .pdf.")
-    ] = None,
+    plot: Annotated[Path | None, flag("FILE", "Draw an overview: .png, .svg or .pdf.")] = None,
     output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="The record: .csv, .jsonl or .parquet."
-        ),
+        Path | None, flag("FILE", "The record: .csv, .jsonl or .parquet.", "--output", "-o")
     ] = None,
 ) -> None:
     """Run a learning rule once, measure how it stretches volume, and draw the run."""

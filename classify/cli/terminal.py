@@ -5,7 +5,7 @@ One game that goes to no file is only explained, so the code of batches is impor
 
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from classify.batch.questions import Job, Question
 from classify.batch.sources import Files
-from classify.batch.workers import connected, job_count, ordered_map, progress_bar
+from classify.batch.workers import connected, job_count, map_with_bar
 from classify.errors import InputError, OptionError, one_of
 from classify.files import Outputs
 from classify.games.graphical import AnyGame
@@ -130,15 +130,9 @@ class BatchRun:
         if not (self.job.sample_size and isinstance(self.presenter, VerdictPresenter)):
             return
         simulate = partial(_confirmed, self.job.question, self.job.seed)
-        with (
-            progress_bar("simulating", len(games), show=progress) as advance,
-            closing(ordered_map(simulate, games, self.jobs, client)) as checked,
-        ):
-            for result, confirmation in checked:
-                self._checked.append((result, confirmation))
-                self._failed |= confirmation.status == "contradicted"
-                advance(1)
-        self.presenter.checked = self._checked
+        checked = map_with_bar("simulating", simulate, games, self.jobs, client, show=progress)
+        self.presenter.checked = self._checked = list(checked)
+        self._failed |= any(each.status == "contradicted" for _, each in self._checked)
 
     def _watch(self, answered: "Answered") -> None:
         self._result = answered.result

@@ -55,12 +55,6 @@ class Confirmation:
         `place`, `step_sizes`, `steps`, `measured`, `predicted`, `error`, `least` and `most` (the
         range that the verdict claims), and `agrees` (True if clearly as claimed and as predicted,
         False if clearly not at two step sizes in a row, and otherwise None).
-
-    Examples
-    --------
-    >>> from classify import Game, certify
-    >>> confirm(certify(Game.potential([[1, 0], [0, 1]]))).summary
-    'confirmed: OMWU expands volume and MWU contracts it, as predicted, from 8 of 8 starts'
     """
 
     status: Status

@@ -14,7 +14,7 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.games.game import Game
-from classify.games.graphical import AnyGame, GraphicalGame
+from classify.games.graphical import AnyGame, GraphicalGame, tables_in
 from classify.games.numbers import SMALLEST, Array, Exacts, Floats
 from classify.games.region import Profile
 
@@ -26,11 +26,6 @@ _PAYOFFS_AT_ONCE = 2**20
 
 def flat_profile(profile: Profile) -> Floats:
     return np.array([share for mixture in profile for share in mixture], dtype=np.float64)
-
-
-def by_player(flat: Array, shape: Sequence[int]) -> tuple[Array, ...]:
-    """Views of each player's part of the last axis."""
-    return tuple(np.split(flat, np.cumsum(shape[:-1]), axis=-1))
 
 
 def centred(duals: Array, shape: Sequence[int]) -> Array:
@@ -256,9 +251,11 @@ def scaled_tables(
     With `balance`, two players whose payoffs differ much in size get a unit each, which only
     multiplies C by a constant. With more players it would reweigh C's terms, so is not done.
     """
-    exact = list(_exact_parts(game, keep))
-    sizes = [Fraction(0)] * game.players
-    for players, tensors, denominator in exact:
+    exact, sizes = [], [Fraction(0)] * game.players
+    for players, table in tables_in(game).items():
+        integers, denominator = table.integer_payoffs()
+        tensors = [keep(tensor, axis) for axis, tensor in enumerate(integers)]
+        exact.append((players, tensors, denominator))
         for player, tensor in zip(players, tensors, strict=True):
             sizes[player] = max(sizes[player], Fraction(abs(tensor).max(), denominator))
     if balance and game.players == 2 and 0 < 16 * min(sizes) < max(sizes):
@@ -281,15 +278,6 @@ def tables_for(game: AnyGame, *, keep_offsets: bool = False) -> Tables:
 
 def _flushed(part: Floats) -> Floats:
     return np.where(np.abs(part) < SMALLEST, 0.0, part)
-
-
-def _exact_parts(
-    game: AnyGame, keep: Callable[[Exacts, int], Exacts]
-) -> Iterator[tuple[Players, list[Exacts], int]]:
-    games = game.edges if isinstance(game, GraphicalGame) else {tuple(range(game.players)): game}
-    for players, part in games.items():
-        tensors, denominator = part.integer_payoffs()
-        yield players, [keep(tensor, axis) for axis, tensor in enumerate(tensors)], denominator
 
 
 def _power_of_two_above(size: Fraction) -> Fraction:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from classify.dynamics.flat_games import TableStack, by_player, flat_profile
+from classify.dynamics.flat_games import TableStack, flat_profile
 from classify.dynamics.rules import RULES
 from classify.errors import ClassifyWarning, InputError, OptionError, one_of, whole_number
 from classify.games.learning import ENTROPY, Learning, parse_regularizer
-from classify.games.numbers import Array, Floats, exact
+from classify.games.numbers import Array, Floats, by_player, exact
 from classify.games.region import Region
 from classify.games.volume import read_profile
 

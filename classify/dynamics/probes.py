@@ -18,12 +18,12 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.dynamics.engine import dimension, duals_of
-from classify.dynamics.flat_games import Tables, by_player, max_by_player, scaled_tables
+from classify.dynamics.flat_games import Tables, max_by_player, scaled_tables
 from classify.dynamics.learning_options import least_share
 from classify.dynamics.recording import rates_at
 from classify.games.decomposition import strategic_part
 from classify.games.graphical import AnyGame
-from classify.games.numbers import ROUNDOFF, Floats, nearest_float
+from classify.games.numbers import ROUNDOFF, Floats, by_player, nearest_float
 from classify.games.region import Region
 from classify.games.volume import local_payoffs
 from classify.stopping import stop_if_abandoned

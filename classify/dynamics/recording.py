@@ -21,7 +21,7 @@ from classify.dynamics.engine import (
     orthonormalize,
     orthonormalize_across_lanes,
 )
-from classify.dynamics.flat_games import Field, Tables, TableStack, by_player
+from classify.dynamics.flat_games import Field, Tables, TableStack
 from classify.dynamics.rules import (
     RULES,
     Rule,
@@ -33,7 +33,7 @@ from classify.dynamics.rules import (
     take_step,
 )
 from classify.games.learning import Learning
-from classify.games.numbers import Array, Floats
+from classify.games.numbers import Array, Floats, by_player
 from classify.games.volume import float_rates
 from classify.stopping import stop_if_abandoned
 

@@ -11,14 +11,14 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.display import html_card
-from classify.dynamics.flat_games import by_player, max_by_player, shortfalls, sum_by_player
+from classify.dynamics.flat_games import max_by_player, shortfalls, sum_by_player
 from classify.dynamics.learning_options import Step
 from classify.dynamics.recording import Learner
 from classify.dynamics.rules import rule_name
 from classify.errors import OptionError
 from classify.files import RUN, PathLike
-from classify.games.graphical import AnyGame, GraphicalGame, shape_of
-from classify.games.numbers import Array, Floats, number_text
+from classify.games.graphical import AnyGame, GraphicalGame, notes_of, shape_of
+from classify.games.numbers import Array, Floats, by_player, number_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -254,8 +254,7 @@ class Run:
 
 
 def _game_notes(game: AnyGame) -> list[str]:
-    notes = [note if note.isprintable() else repr(note) for note in game.notes]
-    return notes + ["the payoffs are estimates, taken here as exact"] * (game.stderr is not None)
+    return [note if note.isprintable() else repr(note) for note in notes_of(game)]
 
 
 def require_run(run: object) -> None:

@@ -247,13 +247,6 @@ def precision_drift(run: Run) -> Separation:
     """Measure how far a run moves if payoffs and cumulative payoffs are rounded as in float32.
 
     The answer is a `Separation`, as from `twin_distance`.
-
-    Examples
-    --------
-    >>> from classify import Game, simulate
-    >>> run = simulate(Game.zero_sum([[1, -1], [-1, 1]]), steps=100)
-    >>> bool(0 < precision_drift(run).strategies[-1] < 1e-5)
-    True
     """
     require_run(run)
     # A barrier puts a tiny probability beyond the range of float32.

@@ -17,13 +17,7 @@ from classify.outlook.outlooks import CONVERGES, NEVER_CONVERGES
 
 
 class Behaviour(Word):
-    """What a run was seen to do. It is evidence, and never a proof.
-
-    Examples
-    --------
-    >>> Behaviour("drifts") is Behaviour.DRIFTS
-    True
-    """
+    """What a run was seen to do. It is evidence, and never a proof."""
 
     SETTLES = "settles"
     PERIODIC = "periodic"

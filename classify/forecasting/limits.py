@@ -10,16 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classify.dynamics.flat_games import (
-    TableStack,
-    by_player,
-    max_by_player,
-    shortfalls,
-    sum_by_player,
-)
+from classify.dynamics.flat_games import TableStack, max_by_player, shortfalls, sum_by_player
 from classify.forecasting.experiments import Experiments
 from classify.games.game import Labels
-from classify.games.numbers import Array, Floats
+from classify.games.numbers import Array, Floats, by_player
 
 # Runs that end closer together than this, in every probability, have found one limit.
 SAME_LIMIT = 5e-3

@@ -8,8 +8,7 @@ import numpy as np
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate
-from classify.display import html_card
-from classify.dynamics.flat_games import by_player
+from classify.display import html_card, record_text
 from classify.dynamics.learning_options import Step
 from classify.dynamics.run import mixture_columns
 from classify.errors import OptionError
@@ -24,9 +23,8 @@ from classify.forecasting.experiments import (
 from classify.forecasting.forecast_rows import Findings, row_of
 from classify.forecasting.limits import SAME_LIMIT, Limit, limit_rows
 from classify.forecasting.runs import Observations
-from classify.games.game import Game
-from classify.games.graphical import AnyGame, shape_of
-from classify.games.numbers import Array, Floats
+from classify.games.graphical import AnyGame, notes_of, shape_of
+from classify.games.numbers import Array, Floats, by_player
 from classify.outlook.outlooks import Outlook
 from classify.outlook.proven_outlook import OutlookResult
 from classify.readers.adapters import as_game
@@ -35,8 +33,6 @@ from classify.verdict.problem import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_ESTIMATES = "the payoffs are estimates, and the forecast takes them as exact"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,13 +43,6 @@ class Forecast:
     `limit_count` are measured. What does not apply is None. The fields up to `chaos_reason` are
     also the columns of `forecast_many`, and :doc:`/forecasts` says what each means. `explain`
     puts them into words.
-
-    Examples
-    --------
-    >>> from classify import Game
-    >>> found = forecast(Game.symmetric([[3, 0], [5, 1]]))
-    >>> found.outlook, found.limit, found.limit_share
-    ('converges', '(row 2, column 2)', 1.0)
     """
 
     game_name: str | None
@@ -174,14 +163,10 @@ class Forecast:
     def _shown(self) -> dict[str, Any]:
         names = [each.name for each in fields(self)]
         values = {name: getattr(self, name) for name in names[: names.index("game")]}
-        parts = [self.game] if isinstance(self.game, Game) else self.game.edges.values()
-        estimated = any(part.stderr is not None for part in parts)
-        values["notes"] = "; ".join([*[_ESTIMATES] * estimated, *self.game.notes]) or None
-        return {name: value for name, value in values.items() if value is not None}
+        return values | {"notes": "; ".join(notes_of(self.game)) or None}
 
     def __repr__(self) -> str:
-        lines = (f"    {name}={value!r},\n" for name, value in self._shown().items())
-        return f"Forecast(\n{''.join(lines)})"
+        return record_text("Forecast", self._shown())
 
     def _repr_html_(self) -> str:
         note = "The outlook is proven. The behaviour and the limits were only measured."

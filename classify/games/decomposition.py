@@ -11,7 +11,7 @@ import numpy as np
 
 from classify.errors import InputError
 from classify.games.game import Game
-from classify.games.graphical import AnyGame, require_game
+from classify.games.graphical import AnyGame, require_game, tables_in
 from classify.games.numbers import Array, Exacts, Floats, as_fractions
 from classify.stopping import stop_if_abandoned
 
@@ -118,8 +118,7 @@ def interactions(game: AnyGame) -> Iterator[tuple[int, int, Exacts, Exacts, int]
     With them come i's and k's `anchored` payoffs, which have those strategies on the last two
     axes, as integers, and their denominator.
     """
-    blocks: Any = [(range(game.players), game)] if isinstance(game, Game) else game.edges.items()
-    for players, block in blocks:
+    for players, block in tables_in(game).items():
         integers, denominator = block.integer_payoffs()
         for pair in combinations(range(len(players)), 2):
             stop_if_abandoned()
@@ -210,7 +209,5 @@ def find_potential(game: AnyGame, weighted: bool = False) -> Any:
     if isinstance(game, Game):
         potential = _potential(game, weights)
         return (potential, tuple(weights)) if weighted else potential
-    edges = game.edges.items()
-    return {(i, k): _potential(edge, [weights[i], weights[k]]) for (i, k), edge in edges}, tuple(
-        weights
-    )
+    edges = {(i, k): _potential(e, [weights[i], weights[k]]) for (i, k), e in game.edges.items()}
+    return edges, tuple(weights)

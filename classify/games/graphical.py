@@ -12,6 +12,7 @@ from classify.games.shapes import shape_text
 
 MAX_GRAPH_PLAYERS = 1_000_000
 _LONGEST_SHAPE = 12
+ESTIMATES = "the payoffs are estimates, and the answers take them as exact"
 
 
 class GraphicalGame(NamedGame):
@@ -93,6 +94,21 @@ def require_game(game: object) -> AnyGame:
     if not isinstance(game, Game | GraphicalGame):
         raise InputError(f"expected a Game; got a {type(game).__name__}, which as_game may convert")
     return game
+
+
+def tables_in(game: AnyGame) -> Mapping[Any, Game]:
+    """The games in normal form of which a game is the sum, by their players."""
+    return {tuple(range(game.players)): game} if isinstance(game, Game) else game.edges
+
+
+def largest_payoff(game: AnyGame) -> float:
+    return max(float(abs(table.payoffs).max()) for table in tables_in(game).values())
+
+
+def notes_of(game: AnyGame) -> list[str]:
+    """What must reach whoever reads an answer about this game."""
+    estimated = any(table.stderr is not None for table in tables_in(game).values())
+    return [*[ESTIMATES] * estimated, *game.notes]
 
 
 def shape_of(game: AnyGame) -> str:

@@ -8,10 +8,9 @@ from itertools import compress, count, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.errors import InputError
-from classify.games.numbers import Array, Floats, quoted, rounding_errors
+from classify.games.numbers import Array, Flags, Floats, quoted, rounding_errors
 from classify.games.shapes import shape_text
 
 Names = tuple[str, ...]
@@ -237,11 +236,11 @@ class Column:
             return self.cells[int(self.codes[line])]
         return repr(float(self.floats[line]))
 
-    def holds(self, cell: str) -> NDArray[np.bool_]:
+    def holds(self, cell: str) -> Flags:
         """Which lines hold this text."""
         if cell not in self.cells:
             return np.zeros(len(self), dtype=bool)
-        found: NDArray[np.bool_] = self.codes == self.cells.index(cell)
+        found: Flags = self.codes == self.cells.index(cell)
         return found if self.floats is None else found & np.isnan(self.floats)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +18,8 @@ from classify.errors import InputError
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.int64]
 Exacts = NDArray[Any]  # Of dtype object: Python integers, or Fractions.
 
 MAX_DIGITS = 1000
@@ -30,6 +33,11 @@ _RATIO = re.compile(r"([+-]?\d+)\s*/\s*([+-]?\d+)", re.ASCII)
 _TEN_TO_300 = 10**300
 _TOO_LONG = 10**MAX_DIGITS
 _OUT_OF_RANGE = "is out of range: a number must be 0 or have a magnitude from 1e-300 to 1e300"
+
+
+def by_player(flat: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+    """Views of each player's part of the last axis."""
+    return tuple(np.split(flat, np.cumsum(shape[:-1]), axis=-1))
 
 
 def quoted(value: object) -> str:

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from classify.batch.workers import connected, job_count, ordered_map, progress_bar
+from classify.batch.workers import connected, job_count, map_with_bar
 from classify.errors import ClassifyWarning, OptionError, one_of, whole_number
 from classify.games.region import Delta, Region
 from classify.games.shapes import shape_text
@@ -217,14 +216,8 @@ class Sampler:
         self, ensemble: Ensemble, label: str, function: Callable[..., R], tasks: Sequence[Any]
     ) -> Iterator[R]:
         """Run tasks in parallel and yield their results in order, under a progress bar."""
-        description = f"{shape_text(ensemble.shape)} {label}"
-        with (
-            progress_bar(description, len(tasks), show=self.progress) as advance,
-            closing(ordered_map(function, tasks, self.jobs, self.client)) as results,
-        ):
-            for result in results:
-                advance(1)
-                yield result
+        title = f"{shape_text(ensemble.shape)} {label}"
+        return map_with_bar(title, function, tasks, self.jobs, self.client, show=self.progress)
 
 
 def estimate_measure(

@@ -16,14 +16,14 @@ import numpy as np
 
 from classify.forecasting.experiments import plan_experiments
 from classify.games.learning import ENTROPY
-from classify.games.numbers import Floats
+from classify.games.numbers import Flags, Floats
 from classify.games.stack import Stack
 from classify.measure.ensembles import BOTH, LP_ONLY, OUTLOOK_FAMILIES, VERDICT_FAMILIES, Ensemble
 from classify.outlook import outlooks
-from classify.outlook.cases import Flags
 from classify.outlook.nondegeneracy import most_vertices
 from classify.outlook.outlooks import NEVER_CONVERGES, OUTLOOKS, UNPROVEN
 from classify.outlook.prover import prove_outlooks
+from classify.outlook.traps import has_pure_equilibrium
 from classify.verdict.bernstein import root_work
 from classify.verdict.cascade import decide_in_floats, decide_stack
 from classify.verdict.decisions import (
@@ -160,10 +160,7 @@ def tally_outlooks(games: Floats, ensemble: Ensemble) -> Tally:
     if has_density and ensemble.rule == "mwu" and ensemble.regularizer == ENTROPY:
         # Almost every game has only regular equilibria (Harsanyi, 1973), and MWU is repelled from
         # those that are not pure. That settles the measure, though it proves nothing of one game.
-        tensors = enumerate(games.swapaxes(0, 1), 1)
-        best = np.all([each == each.max(axis, keepdims=True) for axis, each in tensors], axis=0)
-        has_pure = best.reshape(len(games), -1).any(axis=1)
-        found = np.where((found == UNPROVEN) & ~has_pure, NEVER_CONVERGES, found)
+        found = np.where((found == UNPROVEN) & ~has_pure_equilibrium(games), NEVER_CONVERGES, found)
     counts = np.bincount(found, minlength=len(OUTLOOKS)).tolist()
     hits = Counter(dict(zip(map(str, OUTLOOKS), counts, strict=True)))
     return Tally(len(games), counts[UNPROVEN], outlooks_work(ensemble, games, proven.reason), hits)

@@ -11,18 +11,16 @@ from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.certificates.checker.reading import LONGEST_NUMBER
 from classify.games.decomposition import require_bimatrix
 from classify.games.graphical import AnyGame, GraphicalGame
 from classify.games.learning import Learning
-from classify.games.numbers import Array, Exacts, Floats
+from classify.games.numbers import Array, Exacts, Flags, Floats, by_player
 from classify.outlook.outlooks import OUT_OF_BUDGET, TOO_LARGE
 from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import Proof
 
-Flags = NDArray[np.bool_]
 # Each player's remaining strategies, counted from 0.
 Survivors = tuple[tuple[int, ...], ...]
 # For each player of a graphical game, its payoffs against each neighbour, in one whole unit.
@@ -154,10 +152,6 @@ def parts(count: int, operations_each: int) -> Iterator[slice]:
     for start in range(0, count, length):
         stop_if_abandoned()
         yield slice(start, start + length)
-
-
-def by_player(surviving: Flags, shape: tuple[int, ...]) -> list[Flags]:
-    return np.split(surviving, np.cumsum(shape)[:-1], axis=-1)
 
 
 def cores_by_shape(payoffs: Floats, surviving: Flags) -> Iterator[tuple[Array, Floats]]:

@@ -14,11 +14,10 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel, read_only
 from classify.games.graphical import AnyGame, GraphicalGame
-from classify.games.numbers import ROUNDOFF, Exacts, Floats
+from classify.games.numbers import ROUNDOFF, Exacts, Flags, Floats, Indices
 from classify.outlook.cases import (
     Case,
     Cases,
-    Flags,
     Method,
     Neighbours,
     Obstacle,
@@ -32,7 +31,6 @@ from classify.outlook.cases import (
 from classify.outlook.outlooks import ABSENT, ADDITIVE_RULES, CONVERGES, ELIMINATION
 from classify.outlook.simplex import (
     EXACT_LIMIT,
-    Indices,
     clear_denominators,
     maximize,
     optimal_strategies,

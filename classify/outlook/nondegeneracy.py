@@ -16,13 +16,12 @@ from typing import Any
 import numpy as np
 
 from classify.compiled.kernel import helper, kernel, read_only
-from classify.games.numbers import ROUNDOFF, Exacts, Floats
+from classify.games.numbers import ROUNDOFF, Exacts, Flags, Floats, Indices
 from classify.outlook import outlooks as words
-from classify.outlook.cases import Case, Cases, Flags, Method, Obstacle, parts, written_weights
+from classify.outlook.cases import Case, Cases, Method, Obstacle, parts, written_weights
 from classify.outlook.outlooks import DEGENERATE, NONDEGENERATE, OUT_OF_BUDGET, TOO_CLOSE
 from classify.outlook.simplex import (
     EXACT_LIMIT,
-    Indices,
     Tableau,
     clear_denominators,
     leaving_row,

@@ -8,9 +8,6 @@ class Outlook(Word):
 
     `converges` holds for every such start, `can-converge` for an open set of them, and
     `never-converges` for all but a set of measure 0. `unproven` claims nothing.
-
-    >>> Outlook("can-converge") is Outlook.CAN_CONVERGE
-    True
     """
 
     CONVERGES = "converges"

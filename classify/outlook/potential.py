@@ -14,18 +14,9 @@ import numpy as np
 
 from classify.games.decomposition import interactions, potential_weights
 from classify.games.game import Game
-from classify.games.numbers import Floats
+from classify.games.numbers import Flags, Floats
 from classify.outlook import outlooks as words
-from classify.outlook.cases import (
-    Case,
-    Cases,
-    Flags,
-    Method,
-    Obstacle,
-    Work,
-    allowance,
-    written_weights,
-)
+from classify.outlook.cases import Case, Cases, Method, Obstacle, Work, allowance, written_weights
 from classify.outlook.contraction import compare_with_limit, exact_width, widths_in_floats
 from classify.outlook.outlooks import LARGE_STEP, POTENTIAL, TOO_CLOSE
 from classify.outlook.traps import strict_equilibria

@@ -11,20 +11,11 @@ from classify.errors import OptionError, whole_number
 from classify.games.game import Game
 from classify.games.graphical import AnyGame, shape_of
 from classify.games.learning import Learning
-from classify.games.numbers import Array, Floats, shortest_decimal
+from classify.games.numbers import Array, Flags, Floats, by_player, shortest_decimal
 from classify.games.shapes import shape_text
 from classify.games.stack import Stack
 from classify.outlook import outlooks as words
-from classify.outlook.cases import (
-    Case,
-    Cases,
-    Flags,
-    Method,
-    Obstacle,
-    by_player,
-    cores_by_shape,
-    in_whole_numbers,
-)
+from classify.outlook.cases import Case, Cases, Method, Obstacle, cores_by_shape, in_whole_numbers
 from classify.outlook.contraction import BY_CONTRACTION
 from classify.outlook.elimination import (
     BY_ELIMINATION,

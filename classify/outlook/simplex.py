@@ -10,14 +10,11 @@ the rows' slacks. `basic` names the variable of each row, and `free` that of eac
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.compiled.kernel import helper, kernel, read_only
-from classify.games.numbers import Exacts, Floats
+from classify.games.numbers import Exacts, Floats, Indices
 from classify.outlook.cases import Work
 from classify.verdict.rounding import largest_entry, scaled
-
-Indices = NDArray[np.int64]
 
 _NEGLIGIBLE = 1e-11
 # Floats hold every whole number up to this size.

@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from classify.games.game import Game
-from classify.games.numbers import Array
+from classify.games.numbers import Array, Flags
 from classify.outlook import outlooks as words
 from classify.outlook.cases import (
     Case,
     Cases,
-    Flags,
     Method,
     Neighbours,
     Obstacle,

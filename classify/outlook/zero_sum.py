@@ -17,12 +17,11 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel, read_only
 from classify.games.decomposition import anchored, proportion
-from classify.games.numbers import ROUNDOFF, Exacts, Floats
+from classify.games.numbers import ROUNDOFF, Exacts, Flags, Floats, Indices
 from classify.outlook import outlooks as words
 from classify.outlook.cases import (
     Case,
     Cases,
-    Flags,
     Method,
     Obstacle,
     Work,
@@ -40,7 +39,6 @@ from classify.outlook.nondegeneracy import (
 )
 from classify.outlook.outlooks import DEGENERATE, OUT_OF_BUDGET, REGULAR_EQUILIBRIUM, TOO_CLOSE
 from classify.outlook.simplex import (
-    Indices,
     clear_denominators,
     maximize,
     optimal_strategies,

@@ -8,11 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from classify.dynamics.flat_games import by_player
 from classify.errors import OptionError
 from classify.forecasting.behaviours import BEHAVIOURS, SETTLES
 from classify.forecasting.one_forecast import Forecast, forecast
-from classify.games.numbers import Array, Floats
+from classify.games.numbers import Array, Floats, by_player
 from classify.plots.figures import drawing_on, finish, ink, keep_plain, literal, marker_size
 from classify.plots.series import draw_square, draw_triangle, each_color, in_triangle, strategy_name
 from classify.reports.text import percent, player_name

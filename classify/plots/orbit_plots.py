@@ -8,11 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap, Normalize, SymLogNorm
 
-from classify.dynamics.flat_games import by_player
 from classify.dynamics.run import Run, require_run
 from classify.dynamics.simulation import cloud_offsets
 from classify.errors import OptionError, whole_number
-from classify.games.numbers import Floats
+from classify.games.numbers import Floats, by_player
 from classify.plots import series as shared
 from classify.plots.figures import drawing_on, finish, ink, line_width, marker_size
 from classify.plots.series import Labels, Runs, Series, players_with_a_choice_first, strategy_name

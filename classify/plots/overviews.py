@@ -4,14 +4,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-from classify.dynamics.flat_games import by_player
 from classify.dynamics.rules import rule_name
 from classify.dynamics.run import Run, require_run, step_text
 from classify.dynamics.simulation import simulate
 from classify.errors import OptionError
 from classify.forecasting.one_forecast import Forecast
 from classify.games.graphical import AnyGame, shape_of
-from classify.games.numbers import number_text
+from classify.games.numbers import by_player, number_text
 from classify.plots import series, sweep_plots, time_plots
 from classify.plots.basins import draw_basins, draw_shares, fates_of
 from classify.plots.figures import keep_plain, literal, new_figure, style

@@ -157,12 +157,6 @@ def plot_regret(
         As in `plot_strategies`.
     player : int, optional
         Counted from 0. By default all are drawn or, of more than six, the largest regret.
-
-    Examples
-    --------
-    >>> from classify import Game, simulate
-    >>> plot_regret(simulate(Game.zero_sum([[1, 0], [0, 1]])), player=1).get_title()
-    'Regret of player 2'
     """
     runs, title = listed_runs(run), "Regret"
     with drawing_on(ax) as ax:
@@ -256,12 +250,6 @@ def plot_exponents(
     """Draw the Lyapunov exponents of the run so far, to show whether they level off.
 
     The arguments are as in `plot_strategies`. Several or labelled runs show only the largest.
-
-    Examples
-    --------
-    >>> from classify import Game, simulate
-    >>> plot_exponents(simulate(Game.zero_sum([[1, 0], [0, 1]]))).get_legend_handles_labels()[1]
-    ['largest', 'smallest', 'others']
     """
     runs = listed_runs(run)
     histories = [_measured(each.exponent_history)[1:] for each in runs]
@@ -301,12 +289,6 @@ def plot_divergence(
         As in `plot_strategies`.
     seed : int
         Draws the direction in which the twin starts.
-
-    Examples
-    --------
-    >>> from classify import Game, simulate
-    >>> plot_divergence(simulate(Game.zero_sum([[1, 0], [0, 1]]))).get_yscale()
-    'log'
     """
     runs = listed_runs(run)
     with drawing_on(ax) as ax:

@@ -6,7 +6,7 @@ import numpy as np
 
 from classify.errors import OptionError
 from classify.games.game import Game
-from classify.games.graphical import AnyGame
+from classify.games.graphical import AnyGame, tables_in
 from classify.reports import text as words
 from classify.reports import verdict_explanation
 from classify.reports.text import Entries, about, capital, counted, labelled, listed, percent
@@ -70,7 +70,8 @@ def explain(result: "Result | Forecast", full: bool = False) -> str:
 def _notes(game: AnyGame) -> Entries:
     for note in game.notes:
         yield "Notes", f"{capital(note)}."
-    if errors := [each.stderr.max() for each in words.tables_in(game) if each.stderr is not None]:
+    tables = tables_in(game).values()
+    if errors := [table.stderr.max() for table in tables if table.stderr is not None]:
         text = f"The payoffs are estimates, with standard errors of up to {about(max(errors), 2)}."
         yield "Notes", f"{text} Every proof here is about the estimated table, not the true game."
 

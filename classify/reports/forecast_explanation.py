@@ -7,6 +7,7 @@ from classify.dynamics.rules import RULES, rule_name
 from classify.forecasting.behaviours import Behaviour
 from classify.forecasting.one_forecast import Forecast, with_rule
 from classify.forecasting.watching import START_DISTANCE
+from classify.games.graphical import largest_payoff
 from classify.games.numbers import shortest_decimal
 from classify.outlook.outlooks import Outlook
 from classify.reports import text as words
@@ -140,7 +141,7 @@ def _beside_the_proof(found: Forecast) -> str:
 
 
 def _limits(found: Forecast, full: bool) -> Entries:
-    limits, tiny = found._limits, _ROUNDING * words.largest_payoff(found.game)
+    limits, tiny = found._limits, _ROUNDING * largest_payoff(found.game)
     shown = limits if full or len(limits) == _MOST_LIMITS + 1 else limits[:_MOST_LIMITS]
     drawn = isinstance(found._settings.starts, int)
     for limit in shown:

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from classify.games.game import Game
     from classify.games.graphical import AnyGame
     from classify.outlook.proven_outlook import OutlookResult
 
@@ -80,15 +79,6 @@ def listed(items: Iterable[str]) -> str:
     """`a`, `a and b`, or `a, b and c`."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def tables_in(game: "AnyGame") -> "list[Game]":
-    """The edges of a graphical game, or else the game itself."""
-    return list(game.edges.values()) if hasattr(game, "edges") else [game]
-
-
-def largest_payoff(game: "AnyGame") -> float:
-    return max(float(abs(table.payoffs).max()) for table in tables_in(game))
 
 
 def player_name(game: "AnyGame", player: int) -> str:

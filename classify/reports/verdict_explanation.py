@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from classify.games.game import Game
+from classify.games.graphical import largest_payoff, tables_in
 from classify.games.learning import Learning
 from classify.games.numbers import number_text
 from classify.games.region import Profile
@@ -165,7 +166,7 @@ def _obstacle(result: Result) -> str:
 
 
 def _fragility(result: Result) -> str:
-    size = words.largest_payoff(result.game)
+    size = largest_payoff(result.game)
     digits = _TRUSTED_DIGITS - math.ceil(math.log10(size))
     cure = f"with --digits {digits}, or game.rounded({digits})"
     if digits < 0:
@@ -182,7 +183,7 @@ def _fragility(result: Result) -> str:
 def _outlooks(result: Result) -> list[OutlookResult]:
     """The outlooks of the plain rule and the optimistic one, or none if the game is large."""
     game, settings = result.game, result._problem.settings
-    if sum(math.prod(each.shape) for each in words.tables_in(game)) > _MOST_DETAILED_PROFILES:
+    if sum(math.prod(each.shape) for each in tables_in(game).values()) > _MOST_DETAILED_PROFILES:
         return []
     steps, budget = [_VANISHING_STEP] * game.players, min(settings.budget, _ASIDE_BUDGET)
     return [

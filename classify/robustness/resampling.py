@@ -5,13 +5,12 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.errors import InputError, OptionError, whole_number
 from classify.forecasting.experiments import ForecastSettings, check_forecast_settings
 from classify.forecasting.forecast_rows import forecast_rows
 from classify.games.game import Game, checked_stderr
-from classify.games.numbers import LARGEST, Exacts, Floats
+from classify.games.numbers import LARGEST, Array, Exacts, Floats, Indices
 from classify.games.region import Delta
 from classify.games.stack import Stack
 from classify.games.volume import strategic_floats
@@ -108,7 +107,7 @@ def resample(
 
 def _outlooks(
     drawn: Floats, settings: ForecastSettings, constant_sum: bool
-) -> tuple[NDArray[Any], dict[int, str]]:
+) -> tuple[Array, dict[int, str]]:
     if constant_sum:
         # The proofs for zero-sum games need the sum exactly, and rounding has broken it.
         drawn[:, -1] = -drawn[:, :-1].sum(axis=1)
@@ -136,7 +135,7 @@ def _float_error(payoffs: Exacts, unit: int, errors: Floats) -> int:
     return int(min(max(table.max() - table.min() for table in payoffs) // 10**6, noise / 100))
 
 
-def _leaders(payoffs: Exacts, slack: int) -> NDArray[np.intp]:
+def _leaders(payoffs: Exacts, slack: int) -> Indices:
     """For each payoff, the place of the first player's payoff that it repeats, or its own."""
     players, *shape = payoffs.shape
     flat, places = payoffs.ravel(), np.arange(payoffs.size)

@@ -19,7 +19,7 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel_without_allocation, read_only
 from classify.compiled.lanes import FLOATS_AN_OPERATION, across_games, larger, smaller
-from classify.games.numbers import Array, Floats
+from classify.games.numbers import Array, Floats, Indices
 from classify.verdict.bernstein import (
     MAX_DEPTH,
     fits_budget,
@@ -63,7 +63,6 @@ from classify.verdict.decisions import (
     VERDICT_SIGNS,
     Decision,
     Finding,
-    Indices,
     Method,
     Proof,
     proof_in,

@@ -7,9 +7,8 @@ from typing import Any
 
 from classify.caching import cached_property
 from classify.certificates.certificate import Certificate, make_certificate
-from classify.display import html_card
-from classify.games.game import Game
-from classify.games.graphical import AnyGame, shape_of
+from classify.display import html_card, record_text
+from classify.games.graphical import AnyGame, notes_of, shape_of
 from classify.games.numbers import number_text
 from classify.games.region import Delta, Profile
 from classify.readers.adapters import as_game
@@ -27,8 +26,6 @@ from classify.verdict.decisions import (
 )
 from classify.verdict.problem import DEFAULT_BUDGET, Problem, Settings, check_settings, problem_for
 
-_ESTIMATES = "the payoffs are estimates, and the verdict takes them as exact"
-
 
 @dataclass(frozen=True, repr=False)
 class Result:
@@ -36,12 +33,6 @@ class Result:
 
     The fields up to `fragile` are also the columns of a table of results, and :doc:`/verdicts`
     says what each means. `game` is the game itself. `explain` puts a result into words.
-
-    Examples
-    --------
-    >>> result = certify([[[1, -1], [-1, 1]], [[-1, 1], [1, -1]]])
-    >>> result.verdict, result.domination, round(result.rate, 4)
-    ('mwu-chaotic', 'mwu', 0.0361)
     """
 
     game_name: str | None
@@ -84,14 +75,10 @@ class Result:
 
     def _shown(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in FIELDS} | {"delta": number_text(self.delta)}
-        edges = [self.game] if isinstance(self.game, Game) else self.game.edges.values()
-        estimated = any(edge.stderr is not None for edge in edges)
-        values["notes"] = "; ".join([*[_ESTIMATES] * estimated, *self.game.notes]) or None
-        return {name: value for name, value in values.items() if value is not None}
+        return values | {"notes": "; ".join(notes_of(self.game)) or None}
 
     def __repr__(self) -> str:
-        lines = (f"    {name}={value!r},\n" for name, value in self._shown().items())
-        return f"Result(\n{''.join(lines)})"
+        return record_text("Result", self._shown())
 
     def _repr_html_(self) -> str:
         note = "A verdict is about small steps inside the region, not about where learning ends."

@@ -17,14 +17,13 @@ import numpy as np
 
 from classify.compiled.kernel import helper
 from classify.compiled.lanes import LaneKernel, larger, numbers, smaller, square_root
-from classify.games.numbers import ROUNDOFF, Array, Floats, float_below
+from classify.games.numbers import ROUNDOFF, Array, Floats, Indices, float_below
 from classify.verdict.decisions import (
     CORNER_BOUND,
     MWU_CHAOTIC,
     VERDICT_OF_SIGN,
     Decision,
     Finding,
-    Indices,
     Method,
     Proof,
 )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from classify.games.numbers import ROUNDOFF, Floats
+from classify.games.numbers import ROUNDOFF, Floats, Indices
 from classify.games.region import Profile, Region, uniform_profile
 from classify.games.volume import local_payoffs, weighted_rate
 from classify.verdict.decisions import (
@@ -17,7 +17,6 @@ from classify.verdict.decisions import (
     INDEFINITE,
     Decision,
     Finding,
-    Indices,
     Method,
     Proof,
     proof_in,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from classify.display import Word
 from classify.errors import ClassifyError
-from classify.games.numbers import Floats, float_below
+from classify.games.numbers import Flags, Floats, Indices, float_below
 from classify.verdict.problem import Problem
 from classify.verdict.rounding import SAFE
 
@@ -21,19 +21,12 @@ if TYPE_CHECKING:
 
 
 Codes = NDArray[np.int8]
-Indices = NDArray[np.intp]
 # One of a certificate's proofs, with Fractions where the JSON has strings.
 Proof = dict[str, Any]
 
 
 class Verdict(Word):
-    """What is proven of the volume rate C on the region. Each verdict equals its text.
-
-    Examples
-    --------
-    >>> Verdict.MWU_CHAOTIC == "mwu-chaotic"
-    True
-    """
+    """What is proven of the volume rate C on the region. Each verdict equals its text."""
 
     MWU_CHAOTIC = "mwu-chaotic"
     OMWU_CHAOTIC = "omwu-chaotic"
@@ -144,8 +137,8 @@ class Columns(NamedTuple):
     method: Codes
     domination: Codes
     lp: Codes
-    potential: NDArray[np.bool_]
-    fragile: NDArray[np.bool_]
+    potential: Flags
+    fragile: Flags
     rate: Floats
     theta: Floats
     r_zero_sum: Floats

@@ -19,7 +19,7 @@ import numpy as np
 from classify.compiled.kernel import helper, kernel_without_allocation
 from classify.errors import InputError
 from classify.games.decomposition import anchored
-from classify.games.numbers import Array, Exacts, Floats, as_integers, read_numbers
+from classify.games.numbers import Array, Exacts, Floats, Indices, as_integers, read_numbers
 from classify.games.shapes import check_shape, shape_text
 from classify.stopping import stop_if_abandoned
 from classify.verdict.decisions import (
@@ -30,7 +30,6 @@ from classify.verdict.decisions import (
     RULE_SIGNS,
     VERDICT_OF_SIGN,
     Finding,
-    Indices,
     Method,
     proof_in,
 )

@@ -5,13 +5,12 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.caching import cached_property
 from classify.games.decomposition import anchored, strategic_part
 from classify.games.game import Game
-from classify.games.graphical import AnyGame
-from classify.games.numbers import Floats
+from classify.games.graphical import AnyGame, tables_in
+from classify.games.numbers import Array, Floats
 from classify.games.region import Profile, Region
 from classify.games.volume import exact_rate
 from classify.verdict.bernstein import (
@@ -99,7 +98,7 @@ class Witnesses:
         self._points: dict[int, Profile] = {}
         self._slack = Fraction(0)
         if problem.power.denominator > 1:
-            for edge in [game] if isinstance(game, Game) else game.edges.values():
+            for edge in tables_in(game).values():
                 (first, second), denominator = edge.integer_payoffs()
                 product = largest_entry(anchored(first)) * largest_entry(anchored(second))
                 self._slack += _WEIGHT_SLACK * product / denominator**2
@@ -172,8 +171,7 @@ class ScaledGame:
 
     def __init__(self, game: AnyGame) -> None:
         self.shape = game.shape
-        parts = {tuple(range(game.players)): game} if isinstance(game, Game) else game.edges
-        self.blocks = [_block(players, part) for players, part in parts.items()]
+        self.blocks = [_block(players, part) for players, part in tables_in(game).items()]
         strategic = (block.unit for block in self.blocks if block.floats.any())
         self.unit = max(strategic, default=Fraction(1))
         for block in self.blocks:
@@ -188,7 +186,7 @@ class ScaledGame:
                 blocks[player].append(block)
         return blocks
 
-    def _summed(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
+    def _summed(self, parts: list[Array]) -> Array:
         # Players with one strategy need no axis, and there may be too many for one each.
         counts = {p: pairs for p, pairs in enumerate(pair_counts(self.shape)) if pairs > 1}
         total = np.zeros(tuple(counts.values()), parts[0].dtype)
@@ -202,7 +200,7 @@ class ScaledGame:
         noise = len(parts) * np.sum([noise for _, noise in parts], axis=0)
         return self._summed([coefficients for coefficients, _ in parts]), noise
 
-    def exact_coefficients(self, region: Region) -> NDArray[Any]:
+    def exact_coefficients(self, region: Region) -> Array:
         """The root coefficients as Fractions, as a stack of one."""
         exact = (block.game.integer_payoffs() for block in self.blocks)
         parts = [exact_coefficients(tops, region) / unit**2 for tops, unit in exact]

@@ -6,14 +6,13 @@ The region enters as α = nδ and β = mδ. Ã and B̃ are A and B less their ro
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.caching import cached_property
 from classify.compiled.kernel import helper, kernel_without_allocation, read_only
 from classify.compiled.lanes import LaneKernel, larger, numbers, smaller, where_greater
 from classify.games.decomposition import anchored, potential_gaps, strategic_part
-from classify.games.numbers import SMALLEST, Array, Exacts, Floats
-from classify.verdict.decisions import NONE, VERDICT_OF_SIGN, Indices, empty_columns
+from classify.games.numbers import SMALLEST, Array, Exacts, Flags, Floats, Indices
+from classify.verdict.decisions import NONE, VERDICT_OF_SIGN, empty_columns
 from classify.verdict.mean_cycle import (
     exact_limit,
     is_large,
@@ -29,7 +28,6 @@ from classify.verdict.rounding import (
     GREATEST_SIZE,
     LEAST_SIZE,
     SAFE,
-    Flags,
     Subtraction,
     centring_error,
     corner_error,
@@ -55,8 +53,8 @@ class Statistics(NamedTuple):
     """
 
     payoffs: Floats  # The scaled stack. Here alone the games run along the first axis.
-    usable: NDArray[np.bool_]  # False if a payoff is NaN, huge or tiny.
-    whole: NDArray[np.bool_]
+    usable: Flags  # False if a payoff is NaN, huge or tiny.
+    whole: Flags
     scale: Floats  # A power of ten, which is 1 unless the game is `whole`.
     sizes: Floats  # The largest entry, in size, of A and of B.
     peaks: Floats  # The same of Ã and of B̃.

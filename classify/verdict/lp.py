@@ -19,7 +19,15 @@ from classify.compiled.kernel import interruptibly
 from classify.errors import ClassifyError, InputError, one_of
 from classify.games.decomposition import anchored
 from classify.games.game import Game
-from classify.games.numbers import ROUNDOFF, Exacts, Floats, as_fractions, as_integers, read_numbers
+from classify.games.numbers import (
+    ROUNDOFF,
+    Exacts,
+    Floats,
+    Indices,
+    as_fractions,
+    as_integers,
+    read_numbers,
+)
 from classify.games.shapes import check_shape
 from classify.games.volume import over_common_denominator
 from classify.stopping import stop_if_abandoned
@@ -32,7 +40,6 @@ from classify.verdict.decisions import (
     RULE_SIGNS,
     VERDICT_OF_SIGN,
     Finding,
-    Indices,
     Method,
     proof_in,
 )

@@ -12,6 +12,7 @@ import numpy as np
 
 from classify.games.decomposition import anchored
 from classify.games.game import Game
+from classify.games.numbers import Indices
 from classify.games.region import uniform_profile
 from classify.games.volume import exact_rate
 from classify.verdict.bernstein import spare_exact_operations
@@ -22,7 +23,6 @@ from classify.verdict.decisions import (
     VERDICT_OF_SIGN,
     ZERO_COEFFICIENTS,
     Finding,
-    Indices,
     Method,
 )
 from classify.verdict.exact_case import ExactCase

@@ -10,10 +10,9 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classify.compiled.kernel import helper
-from classify.games.numbers import ROUNDOFF, SMALLEST, Exacts, Floats
+from classify.games.numbers import ROUNDOFF, SMALLEST, Array, Exacts, Flags, Floats
 
 # Multiplying a positive result by this covers a few hundred roundings.
 SAFE = 1 - 2.0**-43
@@ -28,8 +27,6 @@ LEAST_SIZE, GREATEST_SIZE = 1e-40, 1e40
 # Added to every bound on a product, for whatever underflows.
 UNDERFLOW = 1e-200
 
-Flags = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 # Takes payoffs (2, n, m, games) of any type to sums and differences of up to eight of them, in an
 # array whose last axis still runs over the games.
 Subtraction = Callable[[Any], Any]
@@ -113,7 +110,7 @@ def _halves(values: Floats) -> tuple[Floats, Floats]:
     return high, values - high
 
 
-def shortest_digits(sizes: Floats) -> tuple[Integers, Integers, Flags]:
+def shortest_digits(sizes: Floats) -> tuple[Array, Array, Flags]:
     """The shortest decimal of each float ≥ 0, as 17 digits and their decimal places.
 
     The flags say where that is certain: for 0, and from 1e-6 to 1e15 but for exact ties.

@@ -18,7 +18,7 @@ import numpy as np
 
 from classify.compiled.kernel import helper, kernel
 from classify.compiled.lanes import smaller
-from classify.games.numbers import Array, Floats
+from classify.games.numbers import Array, Floats, Indices
 from classify.verdict.bernstein import (
     MAX_DEPTH,
     can_store,
@@ -40,7 +40,6 @@ from classify.verdict.decisions import (
     VERDICT_OF_SIGN,
     Decision,
     Finding,
-    Indices,
     Method,
     Proof,
     proof_in,
