@@ -18,22 +18,11 @@ from classify.games.graphical import AnyGame
 from classify.games.numbers import LARGEST, SMALLEST, Floats, as_floats
 from classify.games.stack import Stack
 from classify.stopping import stop_if_abandoned
+from classify.verdict import decisions as words
 from classify.verdict.cascade import decide_stack, main_proof, plain_form
 from classify.verdict.corner_bound import step_terms
 from classify.verdict.corners import opposite_corners
-from classify.verdict.decisions import (
-    CORNERS,
-    DOMINATION,
-    INDEFINITE,
-    LP,
-    NONE,
-    UNDECIDED,
-    VERDICTS,
-    Columns,
-    Decision,
-    Proof,
-    proof_in,
-)
+from classify.verdict.decisions import Columns, Decision, Proof, proof_in
 from classify.verdict.domination import domination_exactly
 from classify.verdict.exact_case import ExactCase, ScaledGame
 from classify.verdict.lp import lp_exactly
@@ -118,7 +107,7 @@ def _text(
         "game": game,
         "delta": problem.delta,
         "regularizer": problem.settings.regularizer.name,
-        "verdict": VERDICTS[decision.verdict].value,
+        "verdict": words.VERDICTS[decision.verdict].value,
         "rate": _rate_text(decision),
         "proofs": proofs,
         "max_step": None if step is None else repr(decision.max_step),
@@ -141,9 +130,9 @@ def _step_proof(game: AnyGame, decision: Decision) -> Proof | None:
 def _all_proofs(game: AnyGame, problem: Problem, decision: Decision) -> list[Proof]:
     """The main proof, then those of the paper's tests that passed."""
     proofs, case = [main_proof(game, problem, decision)], ExactCase(plain_form(game), problem)
-    if decision.domination != NONE and decision.method != DOMINATION:
+    if decision.domination != words.NONE and decision.method != words.DOMINATION:
         proofs.append(proof_in(domination_exactly(case)))
-    if decision.lp != NONE and decision.method != LP:
+    if decision.lp != words.NONE and decision.method != words.LP:
         proofs.append(proof_in(lp_exactly(case)))
     return proofs
 
@@ -163,12 +152,12 @@ def certify_stack(
     """
     problem, exact_decisions = problem_for(stack.shape, settings), dict[int, Decision]()
     columns, errors = decide_stack(stack, settings, deadline, exact_decisions)
-    by_corners = columns.method == CORNERS
+    by_corners = columns.method == words.CORNERS
     by_corners[list(exact_decisions)] = False
     ready = _corner_certificates(stack, np.flatnonzero(by_corners), problem)
     texts: list[str | None] = []
     for index, verdict in enumerate(columns.verdict.tolist()):
-        if index in ready or verdict in (NONE, UNDECIDED):
+        if index in ready or verdict in (words.NONE, words.UNDECIDED):
             texts.append(ready.get(index))
         elif index and time.monotonic() > deadline:
             return columns.head(index), {i: why for i, why in errors.items() if i < index}, texts
@@ -184,7 +173,7 @@ def _corner_certificates(stack: Stack, games: Any, problem: Problem) -> dict[int
     floats = as_floats(stack.payoffs[games]) if problem.is_bimatrix and len(games) else None
     if floats is None:
         return {}
-    floats, decision, texts = floats + 0.0, Decision(INDEFINITE, CORNERS), {}
+    floats, decision, texts = floats + 0.0, Decision(words.INDEFINITE, words.CORNERS), {}
 
     @cache
     def corner(number: int) -> list[list[str]]:

@@ -24,19 +24,10 @@ from classify.outlook.nondegeneracy import most_vertices
 from classify.outlook.outlooks import NEVER_CONVERGES, OUTLOOKS, UNPROVEN
 from classify.outlook.prover import prove_outlooks
 from classify.outlook.traps import has_pure_equilibrium
+from classify.verdict import decisions as words
 from classify.verdict.bernstein import root_work
 from classify.verdict.cascade import decide_in_floats, decide_stack
-from classify.verdict.decisions import (
-    CURVED_SUBDIVISION,
-    PAYMENT,
-    RULES,
-    SEMIDEFINITE,
-    SUBDIVISION,
-    UNDECIDED,
-    WITNESS_SEARCH,
-    Codes,
-    Columns,
-)
+from classify.verdict.decisions import Codes, Columns
 from classify.verdict.mean_cycle import karp_work
 
 # Roughly where floats can no longer decide a game, and exact arithmetic takes over.
@@ -69,9 +60,11 @@ def may_need_exact_arithmetic(ensemble: Ensemble) -> bool:
 def verdicts_work(ensemble: Ensemble, games: Floats, decisions: Columns) -> float:
     """What some games have cost, given how each was decided."""
     # A game has paid for every method up to the one that decided it.
-    semidefinite = (decisions.method == SEMIDEFINITE) | (decisions.verdict == UNDECIDED)
-    searched = semidefinite | (decisions.method == WITNESS_SEARCH)
-    subdivided = searched | np.isin(decisions.method, (PAYMENT, SUBDIVISION, CURVED_SUBDIVISION))
+    semidefinite = (decisions.method == words.SEMIDEFINITE) | (decisions.verdict == words.UNDECIDED)
+    searched = semidefinite | (decisions.method == words.WITNESS_SEARCH)
+    subdivided = searched | np.isin(
+        decisions.method, (words.PAYMENT, words.SUBDIVISION, words.CURVED_SUBDIVISION)
+    )
     exact = 0.0
     if may_need_exact_arithmetic(ensemble):
         exact = float((decide_in_floats(games, ensemble.problem).verdict < 0).mean())
@@ -126,7 +119,7 @@ class Tally:
 
 def memberships(decisions: Columns, rule: str) -> dict[str, Flags]:
     """For each verdict family, which games are in it."""
-    code = RULES.index(rule)
+    code = words.RULES.index(rule)
     dominated, by_lp = decisions.domination == code, decisions.lp == code
     return {
         "domination": dominated,
@@ -143,7 +136,7 @@ def tally_verdicts(games: Floats, ensemble: Ensemble, keep: int = _MEMBERS_KEPT)
     within = memberships(decisions, ensemble.rule)
     return Tally(
         len(games),
-        int((decisions.verdict == UNDECIDED).sum()),
+        int((decisions.verdict == words.UNDECIDED).sum()),
         verdicts_work(ensemble, games, decisions),
         Counter({family: int(flags.sum()) for family, flags in within.items()}),
         {each: list(games[np.flatnonzero(within[each])[:keep]]) for each in VERDICT_FAMILIES},

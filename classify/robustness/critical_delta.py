@@ -9,16 +9,9 @@ from classify.errors import whole_number
 from classify.games.graphical import AnyGame
 from classify.games.region import Region
 from classify.readers.adapters import as_game
+from classify.verdict import decisions as words
 from classify.verdict.cascade import decide, plain_form, run_methods
-from classify.verdict.decisions import (
-    INDEFINITE,
-    NEUTRAL,
-    NONE,
-    UNDECIDED,
-    VERDICT_SIGNS,
-    VERDICTS,
-    Verdict,
-)
+from classify.verdict.decisions import Verdict
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.problem import DEFAULT_BUDGET, Settings, entropy_problem, short_below
 
@@ -60,11 +53,11 @@ def critical_delta(game: Any, *, budget: int = DEFAULT_BUDGET) -> CriticalDelta:
     """
     game, budget = plain_form(as_game(game)), whole_number("the budget", budget)
     first = decide(game, Settings(budget=budget))
-    if first.domination != NONE:
-        return CriticalDelta(VERDICTS[first.verdict], 0.0, 0.0)
+    if first.domination != words.NONE:
+        return CriticalDelta(words.VERDICTS[first.verdict], 0.0, 0.0)
     limit = Fraction(1, max(game.shape))
-    if first.verdict == NEUTRAL or (
-        first.verdict not in VERDICT_SIGNS and _vanishes_at_limit(game, limit, budget)
+    if first.verdict == words.NEUTRAL or (
+        first.verdict not in words.VERDICT_SIGNS and _vanishes_at_limit(game, limit, budget)
     ):
         return CriticalDelta(None, None, None)
     tried: dict[Fraction, int] = {}
@@ -76,19 +69,19 @@ def critical_delta(game: Any, *, budget: int = DEFAULT_BUDGET) -> CriticalDelta:
 
     _bisect(limit, verdict_at, undecided_is_above=False)
     _bisect(limit, verdict_at, undecided_is_above=True)
-    low = max((delta for delta, verdict in tried.items() if verdict == INDEFINITE), default=0)
+    low = max((delta for delta, verdict in tried.items() if verdict == words.INDEFINITE), default=0)
     high = min(
-        (delta for delta, verdict in tried.items() if verdict in VERDICT_SIGNS), default=None
+        (delta for delta, verdict in tried.items() if verdict in words.VERDICT_SIGNS), default=None
     )
     if high is None:
         return CriticalDelta(None, float(low), None)
-    return CriticalDelta(VERDICTS[tried[high]], float(low), float(high))
+    return CriticalDelta(words.VERDICTS[tried[high]], float(low), float(high))
 
 
 def _vanishes_at_limit(game: AnyGame, limit: Fraction, budget: int) -> bool:
     """Whether C is proven to have a zero among the profiles that every region contains."""
     problem = entropy_problem(Region(game.shape, limit), Settings(limit, budget=budget))
-    return run_methods(ExactCase(game, problem)).verdict in (INDEFINITE, NEUTRAL)
+    return run_methods(ExactCase(game, problem)).verdict in (words.INDEFINITE, words.NEUTRAL)
 
 
 def _bisect(
@@ -99,10 +92,10 @@ def _bisect(
         # A short decimal is the same number when a user passes it back as a float.
         middle = short_below((low + high) / 2, 9)
         verdict = verdict_at(middle)
-        undecided += verdict == UNDECIDED
+        undecided += verdict == words.UNDECIDED
         if undecided == _MOST_UNDECIDED:
             return
-        if verdict in VERDICT_SIGNS or (verdict == UNDECIDED and undecided_is_above):
+        if verdict in words.VERDICT_SIGNS or (verdict == words.UNDECIDED and undecided_is_above):
             high = middle
         else:
             low = middle

@@ -20,6 +20,7 @@ import numpy as np
 from classify.compiled.kernel import helper, kernel_without_allocation, read_only
 from classify.compiled.lanes import FLOATS_AN_OPERATION, across_games, larger, smaller
 from classify.games.numbers import Array, Floats, Indices
+from classify.verdict import decisions as words
 from classify.verdict.bernstein import (
     MAX_DEPTH,
     fits_budget,
@@ -52,21 +53,7 @@ from classify.verdict.cells import (
     vertex_range,
 )
 from classify.verdict.corners import try_corners
-from classify.verdict.decisions import (
-    BEYOND_REGULARIZER,
-    CURVED_SUBDIVISION,
-    INDEFINITE,
-    METHODS,
-    PAYMENT,
-    SUBDIVISION,
-    VERDICT_OF_SIGN,
-    VERDICT_SIGNS,
-    Decision,
-    Finding,
-    Method,
-    Proof,
-    proof_in,
-)
+from classify.verdict.decisions import Decision, Finding, Method, Proof, proof_in
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack
 from classify.verdict.payments import (
@@ -342,12 +329,12 @@ def _search(stack: FloatStack, games: Any, signs: Floats, curved: bool) -> Searc
 def _in_floats(stack: FloatStack, games: Indices, curved: bool = False) -> None:
     signs = stack.corner_signs(games)
     searches = _search(stack, games, signs, curved)
-    plain = CURVED_SUBDIVISION if curved else SUBDIVISION
-    methods = np.where((searches.debt_counts > 0) & (not curved), PAYMENT, plain)
+    plain = words.CURVED_SUBDIVISION if curved else words.SUBDIVISION
+    methods = np.where((searches.debt_counts > 0) & (not curved), words.PAYMENT, plain)
     stack.offer_rates(games, signs, searches.bounds * SAFE, methods)
     # FTRL's witnesses must lie in the real region, not the larger one of its straight proofs.
     if curved or stack.problem.power == 1:
-        stack.settle(games[searches.status == BOTH_SIGNS], INDEFINITE, plain)
+        stack.settle(games[searches.status == BOTH_SIGNS], words.INDEFINITE, plain)
 
 
 def _tree(searches: Searches, transposed: bool, curved: bool) -> list[Any]:
@@ -368,16 +355,19 @@ def _conclude(
 ) -> Finding | None:
     """Search a stack of one game, whose C times `unit` is the case's."""
     problem, searches = case.problem, _search(stack, slice(None), np.array([float(sign)]), curved)
-    method = CURVED_SUBDIVISION if curved else SUBDIVISION
+    method = words.CURVED_SUBDIVISION if curved else words.SUBDIVISION
     if searches.status[0] == PROVEN:
-        method = PAYMENT if searches.debt_counts[0] and not curved else method
+        method = words.PAYMENT if searches.debt_counts[0] and not curved else method
         bound = Fraction(searches.bounds[0]) * unit
-        proof: Proof = {"kind": METHODS[method], "tree": _tree(searches, stack.transposed, curved)}
-        if method != SUBDIVISION:
+        proof: Proof = {
+            "kind": words.METHODS[method],
+            "tree": _tree(searches, stack.transposed, curved),
+        }
+        if method != words.SUBDIVISION:
             proof["bound"] = short_below(bound, 17)
         if curved:
             proof |= {"deltas": problem.weight_floors, "factor": problem.rate_factor}
-        return Finding(VERDICT_OF_SIGN[sign], method, bound * Fraction(SAFE), proof)
+        return Finding(words.VERDICT_OF_SIGN[sign], method, bound * Fraction(SAFE), proof)
     lowest = _lowest_point(searches, stack)
     if not curved:
         note_failure(case, int(searches.status[0]), lowest)
@@ -392,8 +382,8 @@ def _lowest_point(searches: Searches, stack: FloatStack) -> Floats:
 
 def _prove(case: ExactCase, decision: Decision, curved: bool = False) -> Proof:
     stack, problem = FloatStack(case.normal_form.payoffs[None], case.problem), case.problem
-    if decision.verdict != INDEFINITE:
-        sign = VERDICT_SIGNS[decision.verdict]
+    if decision.verdict != words.INDEFINITE:
+        sign = words.VERDICT_SIGNS[decision.verdict]
         return proof_in(_conclude(case, stack, sign, Fraction(1), curved))
     # C has one sign at every corner, and the search found a point with the other.
     signs = stack.corner_signs(np.array([0]))
@@ -415,7 +405,7 @@ def _exactly(case: ExactCase, curved: bool = False) -> Finding | None:
 
 
 METHOD = Method(
-    (SUBDIVISION, PAYMENT),
+    (words.SUBDIVISION, words.PAYMENT),
     _applies,
     _in_floats,
     _prove,
@@ -424,10 +414,10 @@ METHOD = Method(
     sharpens=True,
 )
 CURVED = Method(
-    (CURVED_SUBDIVISION,),
+    (words.CURVED_SUBDIVISION,),
     _curve_applies,
     partial(_in_floats, curved=True),
     partial(_prove, curved=True),
-    lambda case: _exactly(case, curved=True) if case.obstacle == BEYOND_REGULARIZER else None,
+    lambda case: _exactly(case, curved=True) if case.obstacle == words.BEYOND_REGULARIZER else None,
     group_size=METHOD.group_size,
 )

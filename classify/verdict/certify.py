@@ -12,18 +12,9 @@ from classify.games.graphical import AnyGame, notes_of, shape_of
 from classify.games.numbers import number_text
 from classify.games.region import Delta, Profile
 from classify.readers.adapters import as_game
+from classify.verdict import decisions as words
 from classify.verdict.cascade import decide, main_proof
-from classify.verdict.decisions import (
-    INDEFINITE,
-    METHODS,
-    NONE,
-    RULES,
-    UNDECIDED,
-    VERDICTS,
-    Decision,
-    Verdict,
-    exponent_bound,
-)
+from classify.verdict.decisions import Decision, Verdict, exponent_bound
 from classify.verdict.problem import DEFAULT_BUDGET, Problem, Settings, check_settings, problem_for
 
 
@@ -61,14 +52,14 @@ class Result:
     @cached_property
     def certificate(self) -> Certificate | None:
         """The proofs, made at first use. An undecided result has none."""
-        if self._decision.verdict == UNDECIDED:
+        if self._decision.verdict == words.UNDECIDED:
             return None
         return make_certificate(self.game, self._problem, self._decision)
 
     @cached_property
     def witnesses(self) -> tuple[Profile, Profile] | None:
         """For `indefinite`, exact profiles of the region with C ≤ 0 and with C ≥ 0."""
-        if self._decision.verdict != INDEFINITE:
+        if self._decision.verdict != words.INDEFINITE:
             return None
         proof = main_proof(self.game, self._problem, self._decision)
         return proof["low"], proof["high"]
@@ -144,10 +135,10 @@ def certify_with(game: AnyGame, settings: Settings) -> Result:
         position=game.position,
         delta=problem.delta,
         regularizer=settings.regularizer.name,
-        verdict=VERDICTS[decision.verdict],
-        method=METHODS[decision.method],
-        domination=None if decision.domination == NONE else RULES[decision.domination],
-        lp=None if decision.lp == NONE else RULES[decision.lp],
+        verdict=words.VERDICTS[decision.verdict],
+        method=words.METHODS[decision.method],
+        domination=None if decision.domination == words.NONE else words.RULES[decision.domination],
+        lp=None if decision.lp == words.NONE else words.RULES[decision.lp],
         potential=decision.potential,
         fragile=decision.fragile,
         game=game,

@@ -12,15 +12,8 @@ import numpy as np
 from classify.games.numbers import ROUNDOFF, Floats, Indices
 from classify.games.region import Profile, Region, uniform_profile
 from classify.games.volume import local_payoffs, weighted_rate
-from classify.verdict.decisions import (
-    CORNERS,
-    INDEFINITE,
-    Decision,
-    Finding,
-    Method,
-    Proof,
-    proof_in,
-)
+from classify.verdict import decisions as words
+from classify.verdict.decisions import Decision, Finding, Method, Proof, proof_in
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack, variance_at
 from classify.verdict.problem import Problem
@@ -57,7 +50,7 @@ def _far_apart(stack: FloatStack, games: Indices) -> None:
     stats, (alpha, beta) = stack.statistics, stack.widths[2:]
     gaps = (np.minimum(-stats.corners[0], stats.corners[1]) - stats.corner_error) * (alpha * beta)
     apart = gaps > 2 * FRAGILE * stats.sizes[0] * stats.sizes[1]
-    stack.settle(games[apart[games]], INDEFINITE, CORNERS)
+    stack.settle(games[apart[games]], words.INDEFINITE, words.CORNERS)
 
 
 def _in_floats(stack: FloatStack, games: Indices) -> None:
@@ -67,7 +60,7 @@ def _in_floats(stack: FloatStack, games: Indices) -> None:
     low, high = settled_signs(
         stats.corners.take(games, 1), stats.corner_error[games], least_size * stats.whole[games]
     )
-    stack.settle(games[(low <= 0) & (high >= 0)], INDEFINITE, CORNERS)
+    stack.settle(games[(low <= 0) & (high >= 0)], words.INDEFINITE, words.CORNERS)
     stack.give_up(games[np.isnan(low + high)])
 
 
@@ -93,7 +86,7 @@ def _first_points(case: ExactCase) -> Iterator[Profile]:
 def try_corners(case: ExactCase) -> Finding | None:
     """Evaluate C at the extreme corners and a few more points, which also shows later methods the
     one sign that they could prove."""
-    return case.refute(CORNERS, _first_points(case))
+    return case.refute(words.CORNERS, _first_points(case))
 
 
 def opposite_corners(payoffs: Floats, problem: Problem) -> list[tuple[int, int] | None]:
@@ -149,7 +142,7 @@ def _sample_in_floats(stack: FloatStack, games: Indices) -> None:
     # A potential game's C is nowhere positive.
     for index in games[~stack.out.potential[games]]:
         if _opposite_samples(stack.payoffs[index], stack.problem.region):
-            stack.settle(index, INDEFINITE, CORNERS)
+            stack.settle(index, words.INDEFINITE, words.CORNERS)
 
 
 def _prove_by_sample(case: ExactCase, _: Decision) -> Proof:
@@ -158,16 +151,18 @@ def _prove_by_sample(case: ExactCase, _: Decision) -> Proof:
     return {"kind": "witnesses", "low": profiles[0], "high": profiles[1]}
 
 
-FAR_APART = Method((CORNERS,), applies=lambda problem: problem.is_bimatrix, in_floats=_far_apart)
+FAR_APART = Method(
+    (words.CORNERS,), applies=lambda problem: problem.is_bimatrix, in_floats=_far_apart
+)
 METHOD = Method(
-    (CORNERS,),
+    (words.CORNERS,),
     applies=lambda problem: problem.is_bimatrix and problem.power != 0,
     in_floats=_in_floats,
     prove=_prove,
     exactly=try_corners,
 )
 SAMPLED = Method(
-    (CORNERS,),
+    (words.CORNERS,),
     applies=lambda problem: not problem.is_bimatrix and problem.power != 0,
     in_floats=_sample_in_floats,
     prove=_prove_by_sample,

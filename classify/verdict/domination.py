@@ -22,17 +22,8 @@ from classify.games.decomposition import anchored
 from classify.games.numbers import Array, Exacts, Floats, Indices, as_integers, read_numbers
 from classify.games.shapes import check_shape, shape_text
 from classify.stopping import stop_if_abandoned
-from classify.verdict.decisions import (
-    DOMINATION,
-    MWU,
-    NONE,
-    OMWU,
-    RULE_SIGNS,
-    VERDICT_OF_SIGN,
-    Finding,
-    Method,
-    proof_in,
-)
+from classify.verdict import decisions as words
+from classify.verdict.decisions import Finding, Method, proof_in
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack
 from classify.verdict.mean_cycle import difference_range, row_spreads
@@ -374,19 +365,19 @@ def _in_floats(stack: FloatStack, games: Indices) -> None:
     if len(holds := np.flatnonzero(np.abs(thetas) > 0)) == 0:
         return
     games, signs, thetas = games[holds], np.sign(thetas[holds]), np.abs(thetas[holds])
-    out.domination[games] = np.where(signs > 0, MWU, OMWU)
+    out.domination[games] = np.where(signs > 0, words.MWU, words.OMWU)
     out.theta[games] = thetas / stats.scale[games]
     if stack.problem.power != 0:
         errors = error_shares[holds] * np.maximum(*stats.sizes.take(games, 1))
         least = np.maximum(thetas - errors, 0)
         rates = _rate(least, float(stack.problem.proof_region.delta))
-        stack.offer_rates(games, signs, stack.unscaled(games, rates), DOMINATION)
+        stack.offer_rates(games, signs, stack.unscaled(games, rates), words.DOMINATION)
 
 
 def _outcomes(case: ExactCase) -> list[Outcome]:
     """Of Z over K, then of K over Z, so that a rule's code is an index."""
     test = DominationTest(*case.normal_form.integer_payoffs()[0])
-    return [test.run(sign) for sign in RULE_SIGNS.values()]
+    return [test.run(sign) for sign in words.RULE_SIGNS.values()]
 
 
 def _dominant(case: ExactCase) -> tuple[int, Fraction]:
@@ -394,29 +385,29 @@ def _dominant(case: ExactCase) -> tuple[int, Fraction]:
     for rule, outcome in enumerate(case.shared(_outcomes)):
         if outcome.theta:
             return rule, Fraction(outcome.theta, case.normal_form.integer_payoffs()[1])
-    return NONE, Fraction(0)
+    return words.NONE, Fraction(0)
 
 
 def domination_exactly(case: ExactCase) -> Finding | None:
     rule, theta = _dominant(case)
-    if rule == NONE:
+    if rule == words.NONE:
         return None
     rectangle = case.shared(_outcomes)[rule].rectangle
     proof = {"kind": "domination", "theta": theta, "rectangle": rectangle}
     rate = _rate(theta, case.problem.proof_region.delta)
-    return Finding(VERDICT_OF_SIGN[RULE_SIGNS[rule]], DOMINATION, rate, proof)
+    return Finding(words.VERDICT_OF_SIGN[words.RULE_SIGNS[rule]], words.DOMINATION, rate, proof)
 
 
 def domination_columns(case: ExactCase) -> dict[str, Any]:
     """What a result of the exact pass says of this test."""
     rule, theta = _dominant(case)
-    if rule == NONE:
+    if rule == words.NONE:
         return {"fragile": any(each.fragile for each in case.shared(_outcomes))}
     return {"domination": rule, "theta": float(theta), "fragile": False}
 
 
 METHOD = Method(
-    (DOMINATION,),
+    (words.DOMINATION,),
     applies=lambda problem: problem.is_bimatrix,
     in_floats=_in_floats,
     prove=lambda case, _: proof_in(domination_exactly(case)),

@@ -13,21 +13,14 @@ from classify.games.graphical import AnyGame, tables_in
 from classify.games.numbers import Array, Floats
 from classify.games.region import Profile, Region
 from classify.games.volume import exact_rate
+from classify.verdict import decisions as words
 from classify.verdict.bernstein import (
     exact_coefficients,
     fits_memory,
     float_coefficients,
     pair_counts,
 )
-from classify.verdict.decisions import (
-    BEYOND_REGULARIZER,
-    INDEFINITE,
-    OUT_OF_BUDGET,
-    TOO_LARGE,
-    VERDICT_SIGNS,
-    Finding,
-    Proof,
-)
+from classify.verdict.decisions import Finding, Proof
 from classify.verdict.problem import Problem, precise_power, surely_below
 from classify.verdict.rounding import largest_entry, scaled
 
@@ -54,9 +47,9 @@ class ExactCase:
         self.hints: list[Floats] = []
         self._shared: dict[Any, Any] = {}
         # The method that the result names if the game stays undecided.
-        self.obstacle = OUT_OF_BUDGET if fits_memory(game.shape) else TOO_LARGE
+        self.obstacle = words.OUT_OF_BUDGET if fits_memory(game.shape) else words.TOO_LARGE
         if not problem.reduces_to_mwu:
-            self.obstacle = BEYOND_REGULARIZER
+            self.obstacle = words.BEYOND_REGULARIZER
 
     @property
     def normal_form(self) -> Game:
@@ -66,7 +59,7 @@ class ExactCase:
     @property
     def sign(self) -> int:
         """The only sign that a bound on C could prove, or 0 if C has shown none yet."""
-        return VERDICT_SIGNS[self.finding.verdict] if self.finding else self.witnesses.sign
+        return words.VERDICT_SIGNS[self.finding.verdict] if self.finding else self.witnesses.sign
 
     @cached_property
     def witnesses(self) -> "Witnesses":
@@ -87,7 +80,7 @@ class ExactCase:
         """Evaluate C at more points. The verdict is `indefinite` once both signs have been seen."""
         if not self.witnesses.examine(profiles):
             return None
-        return Finding(INDEFINITE, method, None, self.witnesses.proof())
+        return Finding(words.INDEFINITE, method, None, self.witnesses.proof())
 
 
 class Witnesses:

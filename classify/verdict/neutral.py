@@ -15,16 +15,9 @@ from classify.games.game import Game
 from classify.games.numbers import Indices
 from classify.games.region import uniform_profile
 from classify.games.volume import exact_rate
+from classify.verdict import decisions as words
 from classify.verdict.bernstein import spare_exact_operations
-from classify.verdict.decisions import (
-    CONSTANT,
-    NEUTRAL,
-    TRIVIAL,
-    VERDICT_OF_SIGN,
-    ZERO_COEFFICIENTS,
-    Finding,
-    Method,
-)
+from classify.verdict.decisions import Finding, Method
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack
 from classify.verdict.problem import Problem
@@ -32,7 +25,7 @@ from classify.verdict.rounding import CLEAR
 
 _TRIVIAL_PROOF = {"kind": "trivial"}
 _CONSTANT_PROOF = {"kind": "constant"}
-TRIVIAL_FINDING = Finding(NEUTRAL, TRIVIAL, None, _TRIVIAL_PROOF)
+TRIVIAL_FINDING = Finding(words.NEUTRAL, words.TRIVIAL, None, _TRIVIAL_PROOF)
 
 
 def _trivial_in_floats(stack: FloatStack, games: Indices) -> None:
@@ -44,7 +37,7 @@ def _trivial_in_floats(stack: FloatStack, games: Indices) -> None:
     games = games[faint[0] | faint[1]]
     if len(games):
         strategic = np.all(anchored(stats.payoffs[games], 2, 3).any(axis=(2, 3)), axis=1)
-        stack.settle(games[~(strategic & stats.whole[games])], NEUTRAL, TRIVIAL)
+        stack.settle(games[~(strategic & stats.whole[games])], words.NEUTRAL, words.TRIVIAL)
 
 
 def _trivial_exactly(case: ExactCase) -> Finding | None:
@@ -58,7 +51,7 @@ def _trivial_exactly(case: ExactCase) -> Finding | None:
 
 
 TRIVIAL_PAYOFFS = Method(
-    (TRIVIAL,),
+    (words.TRIVIAL,),
     in_floats=_trivial_in_floats,
     prove=lambda *_: _TRIVIAL_PROOF,
     exactly=_trivial_exactly,
@@ -72,17 +65,17 @@ def _affordable(problem: Problem) -> bool:
 def _coefficients_vanish(case: ExactCase) -> Finding | None:
     if case.witnesses.sign or case.scaled.exact_coefficients(case.problem.region).any():
         return None
-    return Finding(NEUTRAL, ZERO_COEFFICIENTS, None, {"kind": "zero-coefficients"})
+    return Finding(words.NEUTRAL, words.ZERO_COEFFICIENTS, None, {"kind": "zero-coefficients"})
 
 
-CANCELLING_PAIRS = Method((ZERO_COEFFICIENTS,), _affordable, exactly=_coefficients_vanish)
+CANCELLING_PAIRS = Method((words.ZERO_COEFFICIENTS,), _affordable, exactly=_coefficients_vanish)
 
 
 def _constant_in_floats(stack: FloatStack, games: Indices) -> None:
     # Equal weights put every corner at the centre of the region.
     values = stack.statistics.corners[0, games]
     rates = np.abs(values) - stack.statistics.corner_error[games]
-    stack.offer_rates(games, np.sign(values), stack.unscaled(games, rates), CONSTANT)
+    stack.offer_rates(games, np.sign(values), stack.unscaled(games, rates), words.CONSTANT)
 
 
 def constant_rate(case: ExactCase) -> Finding:
@@ -90,12 +83,14 @@ def constant_rate(case: ExactCase) -> Finding:
     weights = tuple((Fraction(1),) * count for count in shape)
     value = exact_rate(case.game, uniform_profile(shape), weights)
     if value == 0:
-        return Finding(NEUTRAL, CONSTANT, None, _CONSTANT_PROOF)
-    return Finding(VERDICT_OF_SIGN[1 if value > 0 else -1], CONSTANT, abs(value), _CONSTANT_PROOF)
+        return Finding(words.NEUTRAL, words.CONSTANT, None, _CONSTANT_PROOF)
+    return Finding(
+        words.VERDICT_OF_SIGN[1 if value > 0 else -1], words.CONSTANT, abs(value), _CONSTANT_PROOF
+    )
 
 
 EUCLIDEAN = Method(
-    (CONSTANT,),
+    (words.CONSTANT,),
     applies=lambda problem: problem.power == 0,
     in_floats=_constant_in_floats,
     prove=lambda *_: _CONSTANT_PROOF,

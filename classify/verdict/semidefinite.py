@@ -12,16 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classify.games.numbers import ROUNDOFF, Floats
+from classify.verdict import decisions as words
 from classify.verdict.bernstein import pair_counts
-from classify.verdict.decisions import (
-    BEYOND_REGULARIZER,
-    SEMIDEFINITE,
-    TOO_LARGE,
-    VERDICT_OF_SIGN,
-    Finding,
-    Method,
-    Proof,
-)
+from classify.verdict.decisions import Finding, Method, Proof
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.problem import short_below
 
@@ -97,15 +90,17 @@ def _bound(
 
 def _exactly(case: ExactCase) -> Finding | None:
     sign = case.sign
-    if sign == 0 or case.obstacle in (BEYOND_REGULARIZER, TOO_LARGE):
+    if sign == 0 or case.obstacle in (words.BEYOND_REGULARIZER, words.TOO_LARGE):
         return None
     roots, noise = case.scaled.float_coefficients(case.problem.proof_region)
     bound = _bound(sign * roots[0], float(noise[0]), case.game.shape, case.scaled.unit)
-    return None if bound is None else Finding(VERDICT_OF_SIGN[sign], SEMIDEFINITE, *bound)
+    return (
+        None if bound is None else Finding(words.VERDICT_OF_SIGN[sign], words.SEMIDEFINITE, *bound)
+    )
 
 
 METHOD = Method(
-    (SEMIDEFINITE,),
+    (words.SEMIDEFINITE,),
     applies=lambda problem: _affordable(problem.shape, problem.settings.budget),
     exactly=_exactly,
 )

@@ -19,6 +19,7 @@ import numpy as np
 from classify.compiled.kernel import helper, kernel
 from classify.compiled.lanes import smaller
 from classify.games.numbers import Array, Floats, Indices
+from classify.verdict import decisions as words
 from classify.verdict.bernstein import (
     MAX_DEPTH,
     can_store,
@@ -32,18 +33,7 @@ from classify.verdict.bernstein import (
     root_work,
     spare_exact_operations,
 )
-from classify.verdict.decisions import (
-    BEYOND_REGULARIZER,
-    INDEFINITE,
-    OUT_OF_PRECISION,
-    SUBDIVISION,
-    VERDICT_OF_SIGN,
-    Decision,
-    Finding,
-    Method,
-    Proof,
-    proof_in,
-)
+from classify.verdict.decisions import Decision, Finding, Method, Proof, proof_in
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack
 from classify.verdict.problem import Problem
@@ -315,7 +305,7 @@ def _corners_in_floats(stack: FloatStack, games: Indices) -> None:
     affordable = most_cells(problem.shape, problem.settings.budget) > 0
     if len(games) and affordable and root_work(problem.shape) <= _MOST_WORK_TWICE:
         low, high, noise = corner_range(stack.payoffs[games], problem.region)
-        stack.settle(games[np.minimum(-low, high) > 4 * noise], INDEFINITE, SUBDIVISION)
+        stack.settle(games[np.minimum(-low, high) > 4 * noise], words.INDEFINITE, words.SUBDIVISION)
 
 
 def _in_floats(stack: FloatStack, games: Indices) -> None:
@@ -323,29 +313,29 @@ def _in_floats(stack: FloatStack, games: Indices) -> None:
     if root_work(problem.shape) > _MOST_WORK_TWICE:
         return
     outcomes = _subdivide(*float_coefficients(stack.payoffs[games], problem.region), problem)
-    stack.offer_rates(games, outcomes.signs, outcomes.bounds * SAFE, SUBDIVISION)
-    stack.settle(games[outcomes.status == BOTH_SIGNS], INDEFINITE, SUBDIVISION)
+    stack.offer_rates(games, outcomes.signs, outcomes.bounds * SAFE, words.SUBDIVISION)
+    stack.settle(games[outcomes.status == BOTH_SIGNS], words.INDEFINITE, words.SUBDIVISION)
 
 
 def note_failure(case: ExactCase, status: int, lowest_point: Floats) -> None:
     """Tell later methods how a search of `proof_region` ended without a bound."""
     case.hints = [lowest_point]
     if status == STUCK:
-        case.obstacle = OUT_OF_PRECISION
+        case.obstacle = words.OUT_OF_PRECISION
     elif status == BOTH_SIGNS and case.problem.power != 1:
         # C changes sign on the larger region, so no bound can be proven there.
-        case.obstacle = BEYOND_REGULARIZER
+        case.obstacle = words.BEYOND_REGULARIZER
 
 
 def _conclude(case: ExactCase, outcomes: Outcomes, unit: Fraction) -> Finding | None:
     """What one game's search has shown, where C is `unit` times the polynomial searched."""
     if outcomes.status[0] == PROVEN:
-        verdict = VERDICT_OF_SIGN[int(outcomes.signs[0])]
+        verdict = words.VERDICT_OF_SIGN[int(outcomes.signs[0])]
         proof = {"kind": "subdivision", "tree": outcomes.last_tree()}
-        return Finding(verdict, SUBDIVISION, Fraction(outcomes.bounds[0]) * unit, proof)
+        return Finding(verdict, words.SUBDIVISION, Fraction(outcomes.bounds[0]) * unit, proof)
     note_failure(case, int(outcomes.status[0]), outcomes.points[0])
     points = (profile_at_corner_weights(each, case.problem) for each in outcomes.points)
-    return case.refute(SUBDIVISION, points)
+    return case.refute(words.SUBDIVISION, points)
 
 
 def _prove(case: ExactCase, _: Decision) -> Proof:
@@ -362,7 +352,7 @@ def _exactly(case: ExactCase) -> Finding | None:
 
 def _in_fractions(case: ExactCase) -> Finding | None:
     """Search again without rounding, if rounding is what stopped the search."""
-    if case.obstacle != OUT_OF_PRECISION:
+    if case.obstacle != words.OUT_OF_PRECISION:
         return None
     shape, budget = case.game.shape, case.problem.settings.budget
     cells = spare_exact_operations(shape, budget) // (4 * math.prod(pair_counts(shape)))
@@ -374,7 +364,7 @@ def _in_fractions(case: ExactCase) -> Finding | None:
 
 
 METHOD = Method(
-    (SUBDIVISION,),
+    (words.SUBDIVISION,),
     applies=lambda problem: not problem.is_bimatrix and _applies(problem),
     in_floats=_in_floats,
     prove=_prove,
@@ -382,9 +372,9 @@ METHOD = Method(
     group_size=lambda problem: games_at_a_time(problem.shape),
 )
 FIRST_VERTICES = Method(
-    (SUBDIVISION,),
+    (words.SUBDIVISION,),
     METHOD.applies,
     _corners_in_floats,
     group_size=lambda problem: 2 * games_at_a_time(problem.shape),
 )
-IN_FRACTIONS = Method((SUBDIVISION,), _applies, exactly=_in_fractions)
+IN_FRACTIONS = Method((words.SUBDIVISION,), _applies, exactly=_in_fractions)
