@@ -199,10 +199,8 @@ class VolumeMeter:
             level = np.repeat(max_by_player(duals, shape), shape, axis=-1)
             for _ in range(_MOST_NEWTON_STEPS):
                 mixtures = np.exp(np.log1p(k * (level - duals)) / -k)
-                total, slope = (
-                    mixtures @ self._same_player,
-                    mixtures**self.power @ self._same_player,
-                )
+                total = mixtures @ self._same_player
+                slope = mixtures**self.power @ self._same_player
                 level = level + (total**k - 1) * total / (k * slope)
                 if not (total > 1 + 1e-12).any():
                     break

@@ -267,6 +267,5 @@ def exponent_bounds(seen: Evidence, behaviours: Array) -> tuple[Floats, Floats]:
     error = np.maximum(stage.exponent_error, trend) + ends
     fades = np.isin(behaviours, (OSCILLATES, DRIFTS, UNCLEAR))
     low, high = exponent - error, exponent + error
-    return np.where(fades, np.minimum(low, -ends), low), np.where(
-        fades, np.maximum(high, ends), high
-    )
+    low[fades], high[fades] = np.minimum(low, -ends)[fades], np.maximum(high, ends)[fades]
+    return low, high

@@ -20,17 +20,11 @@ class Outlook(Word):
 OUTLOOKS = tuple(Outlook)
 CONVERGES, CAN_CONVERGE, NEVER_CONVERGES, UNPROVEN = range(len(OUTLOOKS))
 
-_PROOFS = (
-    "elimination",
-    "omwu-bound",
-    "contraction",
-    "potential",
-    "trap",
-    "weak-trap",
-    "regular-equilibrium",
-    "nondegenerate",
-    "stable-point",
-)
+REASONS: tuple[str, ...] = ("elimination", "omwu-bound", "contraction", "potential", "trap")
+ELIMINATION, OMWU_BOUND, CONTRACTION, POTENTIAL, TRAP = range(5)
+REASONS += ("weak-trap", "regular-equilibrium", "nondegenerate", "stable-point")
+WEAK_TRAP, REGULAR_EQUILIBRIUM, NONDEGENERATE, STABLE_POINT = range(5, 9)
+
 _NO_TRAP = "No pure equilibrium is proven to hold the play near it"
 # What can stand in the way of a proof. Of several obstacles, the earliest here is reported.
 OBSTACLES = {
@@ -53,9 +47,7 @@ OBSTACLES = {
     "self-play": "No pure equilibrium that self-play can reach is proven to hold it, and no other "
     "proof of convergence applies. The proofs that play never converges do not cover self-play.",
 }
-REASONS = (*_PROOFS, *OBSTACLES)
-ELIMINATION, OMWU_BOUND, CONTRACTION, POTENTIAL, TRAP, WEAK_TRAP = range(6)
-REGULAR_EQUILIBRIUM, NONDEGENERATE, STABLE_POINT = range(6, len(_PROOFS))
+REASONS += tuple(OBSTACLES)
 LARGE_STEP, DEGENERATE, TOO_LARGE, OUT_OF_BUDGET, WEAK_EQUILIBRIUM, NOT_ZERO_SUM = range(9, 15)
 PLAYERS, REGULARIZER, MEMORY_LOSS, RULE, SELF_PLAY = range(15, len(REASONS))
 

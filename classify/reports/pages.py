@@ -18,9 +18,8 @@ from classify.reports.summaries import (
     ForecastPresenter,
     Presenter,
     VerdictPresenter,
-    share_text,
 )
-from classify.reports.text import counted, printable
+from classify.reports.text import counted, percent, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -126,7 +125,7 @@ def write_page(
         counts={word: rows for word, rows in summary.by_headline().items() if rows},
         shapes=_by_shape(summary),
         histogram=partial(_histogram, summary),
-        share=lambda rows, among=summary.rows: share_text(rows / max(among, 1)),
+        share=lambda rows, among=summary.rows: percent(rows / max(among, 1), 1),
         printable=printable,
         counted=counted,
     )

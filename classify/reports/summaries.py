@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from classify.reports.text import aligned, counted, printable
+from classify.reports.text import aligned, counted, percent, printable
 
 if TYPE_CHECKING:
     from classify.batch.summary import Summary
@@ -222,12 +222,12 @@ class ForecastPresenter(Presenter):
         period = f" ({row['period']})" * (behaviour == "periodic" and row["period"] is not None)
         return {
             "behaviour": behaviour and behaviour + period,
-            "share": behaviour and share_text(row[f"share_{behaviour}"], 0),
+            "share": behaviour and percent(row[f"share_{behaviour}"]),
             # No run is long enough to measure an exponent to more places.
             "exponent": None if exponent is None else f"{round(exponent, 6) + 0.0:.3g}",
             **({"longest run": row["steps"] and f"{row['steps']:,}"} if self.swept else {}),
             "limits": limit and f"{row['limit_count']:,}",
-            "commonest limit": limit and f"{share_text(row['limit_share'], 0)} {limit}",
+            "commonest limit": limit and f"{percent(row['limit_share'])} {limit}",
         }
 
     def meaning(self, word: str) -> str:
@@ -270,14 +270,6 @@ class ForecastPresenter(Presenter):
 
 
 LEARNING_OPTIONS = ("rule", "regularizer", "step", "memory_loss", "self_play")
-
-
-def share_text(share: float, digits: int = 1) -> str:
-    """A percentage that is never rounded to all or nothing."""
-    least = 10.0**-digits
-    if 0 < share < 1 and not least / 2 < 100 * share < 100 - least / 2:
-        return f"< {least:g}%" if share < 0.5 else f"> {100 - least:g}%"
-    return f"{100 * share:.{digits}f}%"
 
 
 def _shortened(heading: str, cell: str) -> str:

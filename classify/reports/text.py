@@ -65,9 +65,9 @@ def at_least(value: Fraction | float) -> str:
     return about(value, rounding=ROUND_FLOOR)
 
 
-def percent(share: float) -> str:
+def percent(share: float, least_digits: int = 0) -> str:
     """With enough digits that only none is 0%, and only all is 100%."""
-    digits = max(0, math.ceil(-math.log10(min(share, 1 - share) or 1)) - 2)
+    digits = max(least_digits, math.ceil(-math.log10(min(share, 1 - share) or 1)) - 2)
     return f"{share:.{digits}%}"
 
 

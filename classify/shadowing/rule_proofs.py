@@ -16,8 +16,7 @@ from classify.certificates.checker.shadowing_proofs import (
     check_horseshoe,
     check_stable_point,
 )
-from classify.games.game import Game
-from classify.games.graphical import AnyGame
+from classify.games.graphical import AnyGame, tables_in
 from classify.games.learning import ENTROPY, Learning
 from classify.games.numbers import Array, Floats, float_below, number_text, shortest_decimal
 from classify.shadowing.loops import (
@@ -55,13 +54,8 @@ class Chaos(NamedTuple):
     certificate: Certificate | None
 
 
-def _blocks(game: AnyGame) -> list[tuple[Sequence[int], Game]]:
-    """The games in normal form whose payoffs add up to this one's, each with its players."""
-    return [(range(game.players), game)] if isinstance(game, Game) else list(game.edges.items())
-
-
 def _payoff_count(game: AnyGame) -> int:
-    return sum(block.payoffs.size for _, block in _blocks(game))
+    return sum(block.payoffs.size for block in tables_in(game).values())
 
 
 class _Term(NamedTuple):
@@ -90,7 +84,7 @@ class LearningMap:
         self._terms: list[list[_Term]] = [[] for _ in self.counts]
         with localcontext(PRECISE):
             self._kept = 1 - Decimal(str(learning.memory_loss))
-            for players, block in _blocks(game):
+            for players, block in tables_in(game).items():
                 tops, unit = block.integer_payoffs()
                 cells = np.ix_(*(supports[p] for p in players))
                 for axis, player in enumerate(players[:1] if learning.self_play else players):

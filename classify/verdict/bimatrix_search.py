@@ -117,10 +117,8 @@ def load_game(payoffs: Floats, sign: Any, planes: Floats) -> tuple[Any, Any]:
             first = (payoffs[0, j, k] - payoffs[0, j, 0]) - (payoffs[0, 0, k] - payoffs[0, 0, 0])
             second = (payoffs[1, j, k] - payoffs[1, j, 0]) - (payoffs[1, 0, k] - payoffs[1, 0, 0])
             planes[A, j, k], planes[B, j, k] = first, sign * second
-            first_peak, second_peak = (
-                larger(abs(first), first_peak),
-                larger(abs(second), second_peak),
-            )
+            first_peak = larger(abs(first), first_peak)
+            second_peak = larger(abs(second), second_peak)
             first_size = larger(abs(payoffs[0, j, k]), first_size)
             second_size = larger(abs(payoffs[1, j, k]), second_size)
     errors = DIFFERENCE_ERROR * first_size, DIFFERENCE_ERROR * second_size

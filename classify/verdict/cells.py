@@ -67,9 +67,8 @@ def empty_tables(rows: int, columns: int) -> Tables:
 
 def tables_across_games(rows: int, columns: int) -> Tables:
     """The planes and G, for a game that `across_games` made of a stack."""
-    return np.zeros((_SLAB + 1, rows, columns), object), np.zeros(
-        (*pair_counts([rows]), columns), object
-    )
+    planes = np.zeros((_SLAB + 1, rows, columns), object)
+    return planes, np.zeros((*pair_counts([rows]), columns), object)
 
 
 @helper
@@ -165,10 +164,8 @@ def prepare(planes: Floats, pair_terms: Floats, path: Path) -> None:
         _average_across(planes[plane], path)
     for j in range(rows):
         for block in range(wide.shape[2]):
-            wide[_A_XY, j, block], wide[_B_XY, j, block] = (
-                wide[_A_Y, j, block],
-                wide[_B_Y, j, block],
-            )
+            wide[_A_XY, j, block] = wide[_A_Y, j, block]
+            wide[_B_XY, j, block] = wide[_B_Y, j, block]
             wide[_DIAGONAL, j, block] = 2 * wide[_A_Y, j, block] * wide[_B_Y, j, block]
         for padding in range(columns, planes.shape[2]):
             planes[_AB_XY, j, padding] = -_FAR

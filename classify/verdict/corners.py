@@ -38,10 +38,8 @@ def corner_values(stack: Floats, alpha: float, beta: float) -> tuple[Floats, Flo
     products = centred[:, 0] * centred[:, 1]
     rows, columns = products.mean(axis=2, keepdims=True), products.mean(axis=1, keepdims=True)
     values = -variance_at(rows.mean(axis=1, keepdims=True), rows, columns, products, alpha, beta)
-    errors, peaks = (
-        centring_error(n, m, np.abs(stack).max(axis=(2, 3)).T),
-        np.abs(centred).max(axis=(2, 3)).T,
-    )
+    errors = centring_error(n, m, np.abs(stack).max(axis=(2, 3)).T)
+    peaks = np.abs(centred).max(axis=(2, 3)).T
     return values, corner_error(peaks[0], errors[0], peaks[1], errors[1])
 
 

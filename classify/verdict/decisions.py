@@ -40,46 +40,15 @@ class Verdict(Word):
 VERDICTS = tuple(Verdict)
 MWU_CHAOTIC, OMWU_CHAOTIC, NEUTRAL, INDEFINITE, UNDECIDED = range(len(VERDICTS))
 
-METHODS = (
-    "trivial",
-    "domination",
-    "lp",
-    "corners",
-    "corner-bound",
-    "subdivision",
-    "witness-search",
-    "semidefinite",
-    "zero-coefficients",
-    "edges",
-    "constant",
-    # What ran out, for `undecided`.
-    "budget",
-    "size",
-    "precision",
-    "regularizer",
-    # More proofs.
-    "payment",
-    "curved-subdivision",
-)
-(
-    TRIVIAL,
-    DOMINATION,
-    LP,
-    CORNERS,
-    CORNER_BOUND,
-    SUBDIVISION,
-    WITNESS_SEARCH,
-    SEMIDEFINITE,
-    ZERO_COEFFICIENTS,
-    EDGES,
-    CONSTANT,
-    OUT_OF_BUDGET,
-    TOO_LARGE,
-    OUT_OF_PRECISION,
-    BEYOND_REGULARIZER,
-    PAYMENT,
-    CURVED_SUBDIVISION,
-) = range(len(METHODS))
+METHODS: tuple[str, ...] = ("trivial", "domination", "lp", "corners", "corner-bound", "subdivision")
+TRIVIAL, DOMINATION, LP, CORNERS, CORNER_BOUND, SUBDIVISION = range(6)
+METHODS += ("witness-search", "semidefinite", "zero-coefficients", "edges", "constant")
+WITNESS_SEARCH, SEMIDEFINITE, ZERO_COEFFICIENTS, EDGES, CONSTANT = range(6, 11)
+# These four say what ran out, for `undecided`.
+METHODS += ("budget", "size", "precision", "regularizer")
+OUT_OF_BUDGET, TOO_LARGE, OUT_OF_PRECISION, BEYOND_REGULARIZER = range(11, 15)
+METHODS += ("payment", "curved-subdivision")
+PAYMENT, CURVED_SUBDIVISION = range(15, len(METHODS))
 
 # The values of the columns `domination` and `lp`: the rule that a test proves chaotic.
 RULES = ("mwu", "omwu")

@@ -229,10 +229,8 @@ def _subdivide_regions(
 ) -> None:
     for index in range(len(roots)):
         root, noise = roots[index], noises[index]
-        low, high = (
-            _extreme_vertex(root, layout.vertices, 1),
-            _extreme_vertex(root, layout.vertices, -1),
-        )
+        low = _extreme_vertex(root, layout.vertices, 1)
+        high = _extreme_vertex(root, layout.vertices, -1)
         sign, clearest = (1, high) if root[high] >= -root[low] else (-1, low)
         _copy_vertex(low + high - clearest, layout.coordinates, layout, out.points[0])
         _copy_vertex(clearest, layout.coordinates, layout, out.points[1])

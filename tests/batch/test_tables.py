@@ -138,6 +138,11 @@ def test_notes_and_estimates_reach_the_rows(copies):
     assert all("estimates" in row["notes"] for row in rows[2 * copies :])
 
 
+def test_estimates_on_one_edge_of_a_graphical_game_reach_its_row():
+    game = classify.GraphicalGame({(0, 1): PENNIES, (1, 2): Game(*PENNIES, stderr=0.1)})
+    assert "estimates" in certify_many([game]).notes[0]
+
+
 def test_a_mixed_folder_says_what_it_skipped(tmp_path):
     np.savez(tmp_path / "a.npz", games=stack_of(FAMILIES["ties"], (2, 3), 3))
     (tmp_path / "b.nfg").write_text('NFG 1 R "t" {"1" "2"} {2 2} 1 2 3')

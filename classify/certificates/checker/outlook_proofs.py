@@ -28,6 +28,7 @@ from .reading import (
     read_self_play,
     read_steps,
     require,
+    slices,
     transposed,
     widest,
 )
@@ -215,18 +216,6 @@ def _by_contraction(play: Play, proof: Any) -> str:
     return "converges"
 
 
-def _facing(block: Block, first: int, second: int) -> Iterator[list[Matrix]]:
-    """The matrices of the players on two axes of a block, at each profile of the others."""
-    strides = [prod(block.shape[axis + 1 :]) for axis in range(len(block.shape))]
-    places = [range(0, n * stride, stride) for n, stride in zip(block.shape, strides, strict=True)]
-    others = (each for axis, each in enumerate(places) if axis not in (first, second))
-    for start in map(sum, product(*others)):
-        yield [
-            [[block.payoffs[axis][start + j + k] for k in places[second]] for j in places[first]]
-            for axis in (first, second)
-        ]
-
-
 def _by_potential(play: Play, proof: Any) -> str:
     """Δuᵢ/wᵢ = Δu_k/w_k on every rectangle, and Σ_k εᵢ·D_ik·v_k < b·vᵢ for the `scales` v."""
     players, any_step = len(play.game.shape), play.rule in ("alternating", "replicator")
@@ -237,7 +226,8 @@ def _by_potential(play: Play, proof: Any) -> str:
     for block in play.game.blocks:
         for (one, i), (other, k) in combinations(enumerate(block.players), 2):
             ratio, width = weights[k] / weights[i], 0
-            for first, second in _facing(block, one, other):
+            matrices = (slices(block, each, one, other) for each in (one, other))
+            for (_, first), (_, second) in zip(*matrices, strict=True):
                 misfit = widest(combine(first, ratio.numerator, second, -ratio.denominator))
                 require(not misfit, "the game has no potential with these weights")
                 width = 0 if any_step else max(width, _widest_rectangle(first))

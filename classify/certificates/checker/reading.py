@@ -1,9 +1,10 @@
 """Reading numbers, games and matrices from a certificate, exactly."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import product
 from math import lcm, prod
 from operator import mul
 from typing import Any, NamedTuple
@@ -175,6 +176,16 @@ def widest(matrix: Matrix) -> int:
     return max(
         abs(x - row[0] - t + top[0]) for row in matrix for x, t in zip(row, top, strict=True)
     )
+
+
+def slices(block: Block, player: int, i: int, k: int) -> Iterator[tuple[tuple[int, ...], Matrix]]:
+    """A player's matrix over the strategies of i and k, at each pure profile of the others."""
+    strides = [prod(block.shape[axis + 1 :]) for axis in range(len(block.shape))]
+    ranges = [range(1 if axis in (i, k) else n) for axis, n in enumerate(block.shape)]
+    payoffs, width = block.payoffs[player], block.shape[k] * strides[k]
+    for others in product(*ranges):
+        starts = (dot(others, strides) + j * strides[i] for j in range(block.shape[i]))
+        yield others, [payoffs[start : start + width : strides[k]] for start in starts]
 
 
 def bimatrix(game: Game) -> tuple[Matrix, Matrix, int]:

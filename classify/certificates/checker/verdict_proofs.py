@@ -6,7 +6,7 @@ proven lower bound on sign·C over the region.
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, pairwise, product
+from itertools import combinations, pairwise
 from math import prod
 from operator import mul
 from typing import Any
@@ -37,6 +37,7 @@ from .reading import (
     read_numbers,
     read_power,
     require,
+    slices,
     transposed,
     widest,
 )
@@ -60,16 +61,6 @@ def _alone(block: Block) -> Game:
     return Game(block.shape, [block._replace(players=tuple(range(len(block.shape))))])
 
 
-def _slices(block: Block, player: int, i: int, k: int) -> Iterator[tuple[tuple[int, ...], Matrix]]:
-    """A player's matrix over the strategies of i and k, at each pure profile of the others."""
-    strides = [prod(block.shape[axis + 1 :]) for axis in range(len(block.shape))]
-    ranges = [range(1 if axis in (i, k) else n) for axis, n in enumerate(block.shape)]
-    payoffs, width = block.payoffs[player], block.shape[k] * strides[k]
-    for others in product(*ranges):
-        starts = (dot(others, strides) + j * strides[i] for j in range(block.shape[i]))
-        yield others, [payoffs[start : start + width : strides[k]] for start in starts]
-
-
 def _pairs(game: Game) -> Iterator[tuple[Block, int, int]]:
     for block in game.blocks:
         for i, k in combinations(range(len(block.shape)), 2):
@@ -79,7 +70,7 @@ def _pairs(game: Game) -> Iterator[tuple[Block, int, int]]:
 def _averaged(block: Block, player: int, i: int, k: int, profile: Profile) -> tuple[Matrix, int]:
     shares = {a: as_integers(profile[p]) for a, p in enumerate(block.players) if a not in (i, k)}
     total = [[0] * block.shape[k]] * block.shape[i]
-    for others, matrix in _slices(block, player, i, k):
+    for others, matrix in slices(block, player, i, k):
         total = combine(total, 1, matrix, prod(s[others[a]] for a, (s, _) in shares.items()))
     return total, block.unit * prod(unit for _, unit in shares.values())
 
@@ -276,7 +267,7 @@ def _by_curved_subdivision(
 
 def _check_trivial(game: Game) -> None:
     for block, i, k in _pairs(game):
-        flat = (not any(widest(x) for _, x in _slices(block, each, i, k)) for each in (i, k))
+        flat = (not any(widest(x) for _, x in slices(block, each, i, k)) for each in (i, k))
         require(any(flat), "the payoffs are not trivial")
 
 
