@@ -14,16 +14,10 @@ from typing import IO, Any
 import pyarrow as pa
 
 from classify import files
+from classify.batch import result_tables
 from classify.batch.answering import Answered
 from classify.batch.chunks import START, Bookmark
 from classify.batch.questions import Job, Schema
-from classify.batch.result_tables import (
-    arrow_schema,
-    conformed,
-    header_line,
-    is_outdated,
-    updated_lines,
-)
 from classify.batch.summary import Summary
 from classify.certificates.certificate import to_text
 from classify.errors import OptionError
@@ -132,12 +126,12 @@ class _TextDraft(_Draft):
     def __init__(self, name: Path, sort: files.Sort, schema: Schema) -> None:
         super().__init__(name, sort, schema)
         self.form = name.suffix.lower().removeprefix(".")
-        self.header = header_line(schema, self.form)
+        self.header = result_tables.header_line(schema, self.form)
 
     @property
     def finished_file(self) -> Path:
         with suppress(FileNotFoundError), self.log.open("rb") as lines:
-            if is_outdated(lines.readline(), self.schema, self.form):
+            if result_tables.is_outdated(lines.readline(), self.schema, self.form):
                 return self.folder / "table"
         return self.log
 
@@ -148,7 +142,7 @@ class _TextDraft(_Draft):
         super().finish()
         if self.finished_file != self.log:
             with self.log.open("rb") as old, self.finished_file.open("wb") as new:
-                new.writelines(updated_lines(old, self.schema, self.form))
+                new.writelines(result_tables.updated_lines(old, self.schema, self.form))
         return _synced_length(self.finished_file)
 
 
@@ -188,7 +182,7 @@ class _ParquetDraft(_ArrowDraft):
         self._waiting: list[Any] = []
         self._writer = ParquetWriter(
             self.finished_file,
-            arrow_schema(self.schema),
+            result_tables.arrow_schema(self.schema),
             # Searching numbers for repeats, or text for its least and greatest, takes long.
             use_dictionary=[*self.schema.types.keys() - numbers, "delta", "memory_loss"],
             write_statistics=["position", self.schema.histogram[1]],
@@ -197,7 +191,7 @@ class _ParquetDraft(_ArrowDraft):
         try:
             with super().opened(length):
                 for table in self.tables():
-                    self._buffer(conformed(table, self.schema))
+                    self._buffer(result_tables.conformed(table, self.schema))
                 yield
         finally:
             if self._writer.is_open:

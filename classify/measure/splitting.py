@@ -19,17 +19,9 @@ from scipy import special
 
 from classify.games.learning import ENTROPY
 from classify.games.numbers import Floats
+from classify.measure import moves
 from classify.measure.ensembles import CellLaw, Ensemble
-from classify.measure.moves import (
-    CORNERS,
-    MIDPOINTS,
-    RADII,
-    Score,
-    centred_dimension,
-    move_cells,
-    redraw_scores,
-    rescale,
-)
+from classify.measure.moves import CORNERS, MIDPOINTS, RADII, Score
 from classify.measure.particles import (
     Plan,
     Population,
@@ -75,7 +67,7 @@ def _start(
     ensemble: Ensemble, score: Score, particles: int, random: np.random.Generator
 ) -> tuple[Population, Floats]:
     games = draw_games(ensemble.law, ensemble.sorted_shape, particles, random)
-    scores = move_cells(games, (ensemble.law, score, 0.0), (0.0, 0.0), 0, random)
+    scores = moves.move_cells(games, (ensemble.law, score, 0.0), (0.0, 0.0), 0, random)
     return Population(games, random), scores
 
 
@@ -84,10 +76,10 @@ def _mix(population: Population, law: CellLaw, score: Score, level: _Level) -> F
     games, random = population.games, population.random
     if law.cube:
         redraw_offsets(games, games.shape[2], games.shape[3], law, random)
-    rescale(games, law, random)
+    moves.rescale(games, law, random)
     rule = law, score, level.score
-    scores = move_cells(games, rule, level.step_sizes, _moves(games.shape), random)
-    return redraw_scores(games, scores, law, level.score, random)
+    scores = moves.move_cells(games, rule, level.step_sizes, _moves(games.shape), random)
+    return moves.redraw_scores(games, scores, law, level.score, random)
 
 
 def _step_size(parts: Floats) -> float:
@@ -165,7 +157,7 @@ def plan_splitting(
     cost += verdict_cost(ensemble, subdivided=family == "chaotic", exact=exact)
     if schedule.complete and min(schedule.levels[-1].step_sizes) < 100 * CLEAR:
         # A part this small sends the cascade to exact arithmetic.
-        cost += 1e5 * centred_dimension(ensemble.shape)
+        cost += 1e5 * moves.centred_dimension(ensemble.shape)
     return Plan.for_work(partial(_run, ensemble, schedule), cost, _MOST_PARTICLES, effort)
 
 
@@ -196,7 +188,7 @@ def _run_radial(ensemble: Ensemble, pairs: int, random: np.random.Generator) -> 
     shape, rho = ensemble.sorted_shape, ensemble.law.correlation
     main, rest = (_log_peakedness(random.standard_normal((pairs, *shape))) for _ in range(2))
     offset = 2 * math.log(ensemble.region.delta) + math.log((1 - rho) / (1 + rho))
-    chances = log_f_distribution(2 * (main - rest) + offset, centred_dimension(shape))
+    chances = log_f_distribution(2 * (main - rest) + offset, moves.centred_dimension(shape))
     log_mass = float(special.logsumexp(chances)) - math.log(pairs)
     # The mass is already the family's own, so every draw counts as a member.
     return Replicate([0.0, log_mass], Tally(pairs, hits=Counter(lp=pairs)), pairs)

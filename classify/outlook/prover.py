@@ -14,16 +14,11 @@ from classify.games.learning import Learning
 from classify.games.numbers import Array, Flags, Floats, by_player, shortest_decimal
 from classify.games.shapes import shape_text
 from classify.games.stack import Stack
+from classify.outlook import elimination
 from classify.outlook import outlooks as words
 from classify.outlook.cases import Case, Cases, Method, Obstacle, cores_by_shape, in_whole_numbers
 from classify.outlook.contraction import BY_CONTRACTION
-from classify.outlook.elimination import (
-    BY_ELIMINATION,
-    COMPLETE,
-    UNSURE,
-    eliminate_exactly,
-    eliminate_in_floats,
-)
+from classify.outlook.elimination import BY_ELIMINATION, COMPLETE, UNSURE
 from classify.outlook.nondegeneracy import BY_NONDEGENERACY
 from classify.outlook.potential import BY_POTENTIAL
 from classify.outlook.proven_outlook import OutlookResult
@@ -139,12 +134,12 @@ class Outlooks:
         surviving = np.zeros((len(in_floats), sum(self._shape)), np.bool_)
         ends = np.full(len(in_floats), UNSURE)
         if in_floats.any():
-            found = eliminate_in_floats(scaled[in_floats], whole[in_floats], budget)
+            found = elimination.eliminate_in_floats(scaled[in_floats], whole[in_floats], budget)
             surviving[in_floats], ends[in_floats] = found
         complete = ends == COMPLETE
         for row in np.flatnonzero(ends == UNSURE).tolist():
             stop_if_abandoned()
-            survivors, complete[row], _ = eliminate_exactly(self._game(row), budget)
+            survivors, complete[row], _ = elimination.eliminate_exactly(self._game(row), budget)
             surviving[row] = False
             for own, kept in zip(by_player(surviving[row], self._shape), survivors, strict=True):
                 own[list(kept)] = True

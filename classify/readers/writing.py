@@ -15,16 +15,12 @@ from classify.games.generators import Generated
 from classify.games.numbers import Floats
 from classify.readers.arrays import could_be_game, games_a_stack
 
-_SUFFIXES = (".npz", ".npy", ".json", ".jsonl", ".csv", ".parquet")
-
 
 def write_generated(
     games: Generated, path: PathLike, advance: Callable[[int], None] = lambda _: None
 ) -> None:
     """Write the games in the format that the suffix names. `advance` hears of each stack's size."""
     suffix = Path(path).suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise OptionError(f"cannot write {path}: the name must end in {', '.join(_SUFFIXES)}")
     shape = (whole_number("the count", games.count, least=1), len(games.shape), *games.shape)
     if suffix == ".npy" and could_be_game(shape):
         raise OptionError(f"cannot write {path}: the shape {shape} could be one game; use .npz")

@@ -19,14 +19,8 @@ from classify.certificates.checker.shadowing_proofs import (
 from classify.games.graphical import AnyGame, tables_in
 from classify.games.learning import ENTROPY, Learning
 from classify.games.numbers import Array, Floats, float_below, number_text, shortest_decimal
-from classify.shadowing.loops import (
-    PRECISE,
-    OutOfBudget,
-    System,
-    as_decimals,
-    horseshoe,
-    stable_point,
-)
+from classify.shadowing import loops
+from classify.shadowing.loops import PRECISE, OutOfBudget, System
 from classify.stopping import stop_if_abandoned
 
 # Each value of `chaos_reason`, with a clause that explains it.
@@ -91,7 +85,7 @@ class LearningMap:
                     table = np.moveaxis(tops[axis][cells], axis, 0)
                     if self.rule != "linear-mwu":
                         table = table - table[-1]  # So that a large offset costs no digits.
-                    table = as_decimals(table) * (Decimal(str(step_sizes[player])) / unit)
+                    table = loops.as_decimals(table) * (Decimal(str(step_sizes[player])) / unit)
                     opponents = [0] if learning.self_play else [p for p in players if p != player]
                     self._terms[player].append(_Term(opponents, table, table.astype(float)))
         sizes = sum(term.floats.size for own in self._terms for term in own)
@@ -191,7 +185,7 @@ def prove_stable_point(
     system, (guess,) = System(step, step.cost, allowed), step.states(mixtures)
     with suppress(Refusal, OutOfBudget, np.linalg.LinAlgError):
         system.spend(_checking_cost(game, 1, len(guess)))
-        if found := stable_point(system, guess):
+        if found := loops.stable_point(system, guess):
             exact = read_game(json.loads(to_text(game_record(game))))
             *steps, loss = map(shortest_decimal, [*step_sizes, learning.memory_loss])
             check_stable_point(exact, learning.rule, steps, loss, learning.self_play, proof | found)
@@ -240,7 +234,7 @@ def prove_horseshoe(
         return True
 
     try:
-        proof = horseshoe(system, step.states(mixtures), random, accepts)
+        proof = loops.horseshoe(system, step.states(mixtures), random, accepts)
     except OutOfBudget:
         return Chaos(None, "budget", None)
     if proof is None:

@@ -13,17 +13,12 @@ from classify.games.numbers import ROUNDOFF, Floats, Indices
 from classify.games.region import Profile, Region, uniform_profile
 from classify.games.volume import local_payoffs, weighted_rate
 from classify.verdict import decisions as words
+from classify.verdict import rounding
 from classify.verdict.decisions import Decision, Finding, Method, Proof, proof_in
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack, variance_at
 from classify.verdict.problem import Problem
-from classify.verdict.rounding import (
-    FRAGILE,
-    centring_error,
-    corner_error,
-    product_error,
-    settled_signs,
-)
+from classify.verdict.rounding import FRAGILE
 
 _MOST_TIED_CORNERS = 8
 _SAMPLES = 24
@@ -38,9 +33,9 @@ def corner_values(stack: Floats, alpha: float, beta: float) -> tuple[Floats, Flo
     products = centred[:, 0] * centred[:, 1]
     rows, columns = products.mean(axis=2, keepdims=True), products.mean(axis=1, keepdims=True)
     values = -variance_at(rows.mean(axis=1, keepdims=True), rows, columns, products, alpha, beta)
-    errors = centring_error(n, m, np.abs(stack).max(axis=(2, 3)).T)
+    errors = rounding.centring_error(n, m, np.abs(stack).max(axis=(2, 3)).T)
     peaks = np.abs(centred).max(axis=(2, 3)).T
-    return values, corner_error(peaks[0], errors[0], peaks[1], errors[1])
+    return values, rounding.corner_error(peaks[0], errors[0], peaks[1], errors[1])
 
 
 def _far_apart(stack: FloatStack, games: Indices) -> None:
@@ -55,7 +50,7 @@ def _in_floats(stack: FloatStack, games: Indices) -> None:
     stats, (alpha, beta), problem = stack.statistics, stack.widths[2:], stack.problem
     # With whole payoffs and δ = p/q, MWU's C at a corner is a multiple of q⁻⁴.
     least_size = (1 / problem.delta.denominator) ** 4 / (alpha * beta) if problem.power == 1 else 0
-    low, high = settled_signs(
+    low, high = rounding.settled_signs(
         stats.corners.take(games, 1), stats.corner_error[games], least_size * stats.whole[games]
     )
     stack.settle(games[(low <= 0) & (high >= 0)], words.INDEFINITE, words.CORNERS)
@@ -115,7 +110,7 @@ def _rate_error(payoffs: Floats) -> float:
     roundings = sum(4 * n + 12 for n in shape) + len(shape) ** 2
     errors = roundings * ROUNDOFF * sizes
     return float(
-        8 * np.triu(product_error(sizes[:, None], errors[:, None], sizes, errors), 1).sum()
+        8 * np.triu(rounding.product_error(sizes[:, None], errors[:, None], sizes, errors), 1).sum()
     )
 
 

@@ -17,20 +17,14 @@ from numpy.typing import NDArray
 
 from classify.compiled.kernel import interruptibly
 from classify.errors import ClassifyError, InputError, one_of
+from classify.games import numbers
 from classify.games.decomposition import anchored
 from classify.games.game import Game
-from classify.games.numbers import (
-    ROUNDOFF,
-    Exacts,
-    Floats,
-    Indices,
-    as_fractions,
-    as_integers,
-    read_numbers,
-)
+from classify.games.numbers import ROUNDOFF, Exacts, Floats, Indices
 from classify.games.shapes import check_shape
 from classify.games.volume import over_common_denominator
 from classify.stopping import stop_if_abandoned
+from classify.verdict import mean_cycle
 from classify.verdict.decisions import (
     LP,
     MWU,
@@ -45,14 +39,7 @@ from classify.verdict.decisions import (
 )
 from classify.verdict.exact_case import ExactCase
 from classify.verdict.float_stack import FloatStack
-from classify.verdict.mean_cycle import (
-    Cycle,
-    Solution,
-    exact_limit,
-    is_large,
-    solve_by_cycle,
-    solve_stack,
-)
+from classify.verdict.mean_cycle import Cycle, Solution
 from classify.verdict.problem import SOLVERS, short_below
 from classify.verdict.rounding import CLEAR, radius_error, scaled, settled_signs
 
@@ -104,7 +91,7 @@ def trivial_distance(matrix: Any, solver: str = "cycle") -> TrivialDistance:
     1.0
     """
     solver = one_of("the solver", solver, SOLVERS)
-    floats, fractions = read_numbers(matrix, "the matrix")
+    floats, fractions = numbers.read_numbers(matrix, "the matrix")
     if floats.ndim not in (2, 3):
         raise InputError(f"expected a matrix (n, m) or a stack (count, n, m); got {floats.shape}")
     n, m = floats.shape[-2:]
@@ -118,7 +105,7 @@ def trivial_distance(matrix: Any, solver: str = "cycle") -> TrivialDistance:
     for index in unclear:
         stop_if_abandoned()
         exact = None if fractions is None else fractions.reshape(-1, n, m)[index]
-        bounds = enclose(*as_integers(stack[index], exact), solver)
+        bounds = enclose(*numbers.as_integers(stack[index], exact), solver)
         r[index], g[index], h[index] = bounds.low, bounds.row_terms, bounds.column_terms
     return (
         TrivialDistance(r, g, h) if floats.ndim == 3 else TrivialDistance(float(r[0]), g[0], h[0])
@@ -128,13 +115,13 @@ def trivial_distance(matrix: Any, solver: str = "cycle") -> TrivialDistance:
 def _float_distances(stack: Floats) -> tuple[Floats, Floats, Floats, Any]:
     """r, g and h, and the indices of the matrices whose r drowns in rounding."""
     _, n, m = stack.shape
-    answers = solve_stack(stack if n <= m else stack.swapaxes(1, 2))
+    answers = mean_cycle.solve_stack(stack if n <= m else stack.swapaxes(1, 2))
     r, size = answers[:, -2], answers[:, -1]
     short, long = answers[:, : min(n, m)], answers[:, min(n, m) : n + m]
     small = np.flatnonzero(r < CLEAR * size)
     # On small integers every sum is exact.
     whole = (stack[small] % 1 == 0).all(axis=(1, 2)) & (
-        size[small] * (n + m) < exact_limit(min(n, m))
+        size[small] * (n + m) < mean_cycle.exact_limit(min(n, m))
     )
     return (r, *((short, long) if n <= m else (long, short)), small[~whole])
 
@@ -221,7 +208,7 @@ def _cycle_in(flow: Any) -> Cycle:
     return list(column_of.items())[list(column_of).index(row) :]
 
 
-_SOLVE = {"cycle": solve_by_cycle, "highs": _solve_by_highs, "cvxpy": _solve_by_cvxpy}
+_SOLVE = {"cycle": mean_cycle.solve_by_cycle, "highs": _solve_by_highs, "cvxpy": _solve_by_cvxpy}
 
 
 @dataclass(frozen=True)
@@ -245,7 +232,7 @@ def enclose(integers: Exacts, denominator: int, solver: str | None) -> Enclosure
     if not core.any():
         solution, unit = Solution(np.zeros(len(core)), [(0, 0)]), 1
     elif solver is None:
-        solution, unit = solve_by_cycle(as_fractions(core, 1)), 1
+        solution, unit = mean_cycle.solve_by_cycle(numbers.as_fractions(core, 1)), 1
     else:
         floats, unit, _ = scaled(core)
         solution = _SOLVE[solver](floats)
@@ -292,7 +279,7 @@ def _in_floats(stack: FloatStack, games: Indices) -> None:
     games, main, rest, rounded = games[near], main[near], rest[near], rounded[near]
     # On whole numbers Karp's sums are exact, and only the last operations round. Large games are
     # not solved by Karp's algorithm.
-    whole = stats.whole[games] & (not is_large(n))
+    whole = stats.whole[games] & (not mean_cycle.is_large(n))
     error = np.where(whole, 8 * ROUNDOFF * (delta * main + rest), rounded)
     # There a radius is a whole number over twice a cycle's length.
     least_lead = whole * (1 / stack.problem.delta.denominator) / (2 * n * n)
