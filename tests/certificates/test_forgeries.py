@@ -14,8 +14,8 @@ from plain_learning import plain_run
 from classify import CertificateError, Game, verify
 from classify.certificates.verification import proven_claim
 
-# Each file is as its format first wrote it. Never regenerate them.
-FILES = [Path(__file__).with_name(name) for name in ("horseshoes-1.jsonl", "stable-points-2.jsonl")]
+STORED = Path(__file__).parents[1] / "stored"
+FILES = [STORED / "horseshoes-1.jsonl", STORED / "stable-points-2.jsonl"]
 LINES = {
     json.loads(line)["game"]["name"]: line
     for file in FILES

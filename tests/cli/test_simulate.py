@@ -43,11 +43,12 @@ def read(path):
 
 
 @pytest.mark.parametrize(
-    "name", ["0.1.0/run.csv", "0.1.0/run.jsonl", "0.1.0/run.parquet", "0.2.0/run.csv"]
+    "name",
+    ["0.1.0/run.csv", "0.1.0/run.jsonl", "0.1.0/run.parquet", "0.2.0/run.csv", "0.3.0/run.csv"],
 )
 def test_a_stored_record_has_todays_columns_and_may_be_replaced(tmp_path, name):
     output = Path(shutil.copy(STORED / name, tmp_path))
-    stored = read(output)
+    stored = read(output).drop(columns="notes", errors="ignore")
     assert len(stored) > 1 and stored.notna().all(axis=None)
     (tmp_path / "game.csv").write_text("1,0,2\n0,3,1\n")
     simulate(tmp_path / "game.csv", "--as=zero-sum", "--steps=77", "-o", output)

@@ -18,7 +18,7 @@ from classify.outlook.outlooks import OUTLOOKS
 from classify.outlook.prover import prove_outlook
 from classify.shadowing.rule_proofs import prove_stable_point
 
-STORED = Path(__file__).parents[1] / "stored" / "outlook-certificates-1.jsonl"
+STORED = Path(__file__).parents[1] / "stored"
 
 PENNIES = Game.zero_sum([[1, -1], [-1, 1]])
 REGULAR = Game.zero_sum([[2, -1, 1], [2, 0, -1], [-3, 1, 0]])
@@ -195,9 +195,11 @@ def test_a_certificate_says_what_it_proves_and_of_which_game():
         verify(example("trap"), PENNIES)
 
 
-def test_stored_certificates_still_verify():
-    records = [json.loads(line) for line in STORED.read_text("utf-8").splitlines()]
-    assert len({record["proofs"][-1]["kind"] for record in records}) == 6
+@pytest.mark.parametrize(("version", "kinds"), [(1, 6), (2, 3)])
+def test_stored_certificates_still_verify(version, kinds):
+    lines = (STORED / f"outlook-certificates-{version}.jsonl").read_text("utf-8").splitlines()
+    records = list(map(json.loads, lines))
+    assert len({record["proofs"][-1]["kind"] for record in records}) == kinds
     assert all(map(accepts, records))
 
 

@@ -95,6 +95,12 @@ def test_the_proof_ends_where_the_spectral_radius_meets_the_bound(payoffs, case)
             assert float(below.step_limit) == pytest.approx(common) == float(above.step_limit)
 
 
+def test_the_last_float_below_the_bound_is_proven_and_the_bound_is_not():
+    game = Game([[1, 0], [0, 0]], [[2, 0], [0, 0]])
+    below, at = (forecast(game, step=(8, each), starts=0) for each in (math.nextafter(4, 0), 4))
+    assert (below.reason, at.reason) == ("potential", "trap") and verify(below.certificate, game)
+
+
 def test_a_large_graph_has_nearly_its_true_limit():
     """A star's radius is √leaves times an edge's. A weaker component lies beside it."""
     edge = Game.potential(np.eye(2))

@@ -216,6 +216,8 @@ def test_a_folder_says_what_it_skipped(tmp_path):
     (tmp_path / "more").mkdir()
     games = [saved(tmp_path, "a.CSV", LONG), saved(tmp_path, "more/b.json", "[[[1]], [[2]]]")]
     others = {"README.txt": "2 games", "plot.png": "", "out.csv": "game_name,verdict", "x.py": ""}
+    others |= {"proof.json": '{"format": "x", "proofs": []}', "setup.json": '{"depth": 3}'}
+    others |= {"remarks.txt": "no numbers here"}
     for name, content in {**others, ".hidden.csv": ""}.items():
         saved(tmp_path, name, content)
     files, skipped = find_files([tmp_path])

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from formats_support import LABELS, A, B, saved
 
-from classify import Game, InputError, load
+from classify import ClassifyWarning, Game, InputError, load
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,6 +42,16 @@ def test_workbooks(tmp_path):
     long = [["s1", "s2", "u1", "u2"], [1, 1, 0.1, 2], [1, 2, 3, 4]]
     games = load(workbook(tmp_path, Pairs=[["0.1, 2", "(3, 4)"]], Long=long))
     assert games == [Game([[0.1, 3]], [[2, 4]])] * 2
+
+
+def test_hidden_sheets_and_sheets_of_words_are_left_out_with_a_note(tmp_path):
+    path = workbook(tmp_path, About=[["a game"]], A=sheet_of(A), Old=sheet_of(A), B=sheet_of(B))
+    book = openpyxl.load_workbook(path)
+    book["Old"].sheet_state = "hidden"
+    book.save(path)
+    with pytest.warns(ClassifyWarning):
+        (game,) = load(path)
+    assert game == Game(A, B) and "'Old'" in game.notes[0] and "'About'" in game.notes[1]
 
 
 def test_workbook_refusals(tmp_path):
