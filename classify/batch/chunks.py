@@ -151,7 +151,7 @@ class ChunkSizer:
             if kind not in firsts:
                 first = self._question.first_chunk_games(kind) if kind.in_floats else 1
                 # A certificate costs far more than its answer.
-                firsts[kind] = max(first // _GROWTH, 1) if self._certificates else first
+                firsts[kind] = max(first // _GROWTH if self._certificates else first, 1)
                 if kind not in self._sizes:
                     self._set(kind, firsts[kind])
             while start < size:

@@ -66,6 +66,12 @@ def test_generated_games_are_the_same_for_any_jobs_and_cuts():
     assert records(whole.iloc[[4321]]) == [expected_row(games[4321], 4321)]
 
 
+@pytest.mark.parametrize("shape", [(39, 40), (2, 900)])
+def test_large_games_are_shared_among_threads(shape):
+    table = certify_many(classify.generate("potential", shape, count=3), jobs=2)
+    assert table.verdict.tolist() == ["omwu-chaotic"] * 3
+
+
 def test_dtypes_are_fixed():
     tables = [
         certify_many([]),
