@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from classify.certificates.certificate import Certificate, game_record, to_text
-from classify.certificates.checker.reading import Refusal, read_game
+from classify.certificates.checker.reading import Refusal, read_game, read_self_play
 from classify.certificates.checker.shadowing_proofs import (
     HORSESHOE_FORMAT,
     check_horseshoe,
@@ -188,7 +188,8 @@ def prove_stable_point(
         if found := loops.stable_point(system, guess):
             exact = read_game(json.loads(to_text(game_record(game))))
             *steps, loss = map(shortest_decimal, [*step_sizes, learning.memory_loss])
-            check_stable_point(exact, learning.rule, steps, loss, learning.self_play, proof | found)
+            self_play = read_self_play(learning.self_play, exact, learning.rule, steps)
+            check_stable_point(exact, learning.rule, steps, loss, self_play, proof | found)
             return proof | found
     return None
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from plain_learning import GAMES, PENNIES, ROCK_PAPER_SCISSORS, plain_run
 
-from classify import Game, GraphicalGame, verify
+from classify import Game, GraphicalGame, forecast, verify
 from classify.games.learning import Learning, parse_regularizer
 from classify.shadowing.rule_proofs import prove_horseshoe, prove_stable_point
 from classify.stopping import Abandoned, abandoned_when
@@ -147,3 +147,13 @@ def test_a_point_that_is_not_hyperbolic_or_not_covered_gets_no_proof():
     assert stable(PENNIES, Learning("replicator", memory_loss=0.5), 0.1, [0.5] * 4) is None
     barrier = Learning("omwu", parse_regularizer("log-barrier"))
     assert stable(PENNIES, barrier, 0.1, [0.5] * 4) is None
+
+
+def test_self_play_gets_no_stable_point_that_the_checker_would_refuse():
+    table, offset = np.array([[0, 3], [1, 2]]), np.array([[5], [0]])
+    exact, shifted = (
+        forecast(Game(table, second), self_play=True, step=0.5)
+        for second in (table.T, table.T + offset)
+    )
+    assert exact.behaviour == "settles" and verify(exact.certificate)
+    assert (shifted.behaviour, shifted.outlook) == (exact.behaviour, "unproven")
