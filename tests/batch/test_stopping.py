@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from batch_support import (
     COMMAND,
+    DATA,
     PENNIES,
     assert_parquet_equals,
     certify_command,
@@ -21,6 +22,7 @@ from batch_support import (
     no_time_for_chunks,
     read_rows,
     records,
+    run_command,
     running,
     sizes_asked,
     small_chunks,
@@ -182,6 +184,21 @@ classify.certify_to(games(), "out.csv")
     with running([sys.executable, "-c", code], **pipes) as process:
         assert (process.stderr.readline(), process.wait()) == (b"forked\n", -9)
         assert certify_to([PENNIES], "out.csv")["mwu-chaotic"] == 1
+
+
+def test_a_sweep_holds_its_output_while_it_works(capsys, monkeypatch):
+    answer, rivals = ForecastQuestion.answer, []
+
+    def with_a_rival(*arguments, **options):
+        with pytest.raises(classify.OptionError, match="another run") as refusal:
+            certify_to([PENNIES], "out.csv")
+        rivals.append(refusal)
+        return answer(*arguments, **options)
+
+    monkeypatch.setattr(ForecastQuestion, "answer", with_a_rival)
+    flags = ["--step", "0.1,0.2", "--starts", 0, "--jobs", 1, "-o", "out.csv"]
+    assert run_command(capsys, "forecast", DATA / "shapley.json", *flags).status == 0
+    assert rivals and [row["step"] for row in read_rows(Path("out.csv"))] == [0.1, 0.2]
 
 
 @pytest.mark.filterwarnings("ignore:flock")

@@ -97,9 +97,12 @@ def test_the_core_is_offered_only_where_the_rest_dies_out(options):
 
 
 def test_one_of_several_strict_equilibria_is_not_called_the_only_one():
-    game = Game([[3, 0, 0], [0, 1, 0], [0, 1, 2]], [[1, 0, 0], [0, 3, 0], [1, 0, 2]])
-    said = explained(forecast(game, starts=0), full=True)
-    assert "can-converge" in said["title"] and "the strict equilibrium" not in said["all"]
+    table = Game([[3, 0, 0], [0, 1, 0], [0, 1, 2]], [[1, 0, 0], [0, 3, 0], [1, 0, 2]])
+    # In a large graph the search stops at the first equilibrium.
+    meet = np.diag([1, 2, 1]), np.diag([1, 2.5, 5])
+    for game in (table, GraphicalGame({(i, i + 1): meet for i in range(19)})):
+        said = explained(forecast(game, starts=0), full=True)
+        assert "can-converge" in said["title"] and "the strict equilibrium" not in said["all"]
 
 
 def test_a_contraction_is_not_said_to_bring_mixtures_closer():
