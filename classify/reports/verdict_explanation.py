@@ -20,7 +20,7 @@ from classify.verdict.cascade import plain_form
 from classify.verdict.certify import Result, certify
 from classify.verdict.decisions import RULES, Verdict
 from classify.verdict.domination import DominationTest
-from classify.verdict.lp import part_distances
+from classify.verdict.lp import enclose_parts
 
 # Rectangles, witnesses and the escape bound take exact arithmetic, which is slow past this size.
 _MOST_DETAILED_PROFILES = 100 * 100
@@ -215,10 +215,10 @@ def _test_details(result: Result) -> Entries:
         "r(M) is the least r for which some g and h keep every |M[j,k] − g[j] − h[k]| within r. "
         "The test asks that δ·r of one part exceed r of the other.",
     )
-    for part, distance in zip(_PARTS, part_distances(game), strict=True):
-        yield part, f"r = {about(distance.r, 6)}"
-        for name, terms in (("g", distance.g), ("h", distance.h)):
-            yield part, f"{name} = ({', '.join(about(each, 6) for each in terms.tolist())})"
+    for part, radius in zip(_PARTS, enclose_parts(game, "cycle"), strict=True):
+        yield part, f"r = {about(radius.low, 6)}"
+        for name, terms in (("g", radius.row_terms), ("h", radius.column_terms)):
+            yield part, f"{name} = ({', '.join(about(each, 6) for each in terms)})"
 
 
 def _rectangles(result: Result, game: Game) -> Entries:

@@ -126,17 +126,6 @@ def _float_distances(stack: Floats) -> tuple[Floats, Floats, Floats, Any]:
     return (r, *((short, long) if n <= m else (long, short)), small[~whole])
 
 
-def part_distances(game: Game) -> tuple[TrivialDistance, TrivialDistance]:
-    """Eqn. (8) for a bimatrix game's zero-sum part Z, and for its coordination part K."""
-    zero_sum, coordination = (
-        TrivialDistance(
-            float(each.low), np.array(each.row_terms, float), np.array(each.column_terms, float)
-        )
-        for each in _enclose_parts(game, "cycle")
-    )
-    return zero_sum, coordination
-
-
 def minimize_with_highs(
     costs: Floats,
     bounds: tuple[Floats, Floats],
@@ -295,14 +284,14 @@ def _in_floats(stack: FloatStack, games: Indices) -> None:
     stack.offer_rates(games, signs, stack.unscaled(games, rates), LP)
 
 
-def _enclose_parts(game: Game, solver: str | None) -> list[Enclosure]:
+def enclose_parts(game: Game, solver: str | None) -> list[Enclosure]:
     """Of Z and of K, so that a rule's code is the index of the part that favours it."""
     (first, second), denominator = game.integer_payoffs()
     return [enclose(first - sign * second, 2 * denominator, solver) for sign in RULE_SIGNS.values()]
 
 
 def _radii(case: ExactCase) -> list[Enclosure]:
-    return _enclose_parts(case.normal_form, case.problem.settings.solver)
+    return enclose_parts(case.normal_form, case.problem.settings.solver)
 
 
 def lp_exactly(case: ExactCase, at_least: Fraction = Fraction(0)) -> Finding | None:
@@ -316,7 +305,7 @@ def lp_exactly(case: ExactCase, at_least: Fraction = Fraction(0)) -> Finding | N
         return None
     rate = _rate(main.low, rest.high, delta)
     if (rate <= 0 or rate < at_least) and (main.low, rest.low) != (main.high, rest.high):
-        radii[:] = _enclose_parts(case.normal_form, None)
+        radii[:] = enclose_parts(case.normal_form, None)
         return lp_exactly(case)
     if rate <= 0:
         return None

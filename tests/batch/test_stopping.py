@@ -196,7 +196,7 @@ def test_a_sweep_holds_its_output_while_it_works(capsys, monkeypatch):
         return answer(*arguments, **options)
 
     monkeypatch.setattr(ForecastQuestion, "answer", with_a_rival)
-    flags = ["--step", "0.1,0.2", "--starts", 0, "--jobs", 1, "-o", "out.csv"]
+    flags = ["--step", "0.1:0.2:2", "--starts", 0, "--jobs", 1, "-o", "out.csv"]
     assert run_command(capsys, "forecast", DATA / "shapley.json", *flags).status == 0
     assert rivals and [row["step"] for row in read_rows(Path("out.csv"))] == [0.1, 0.2]
 

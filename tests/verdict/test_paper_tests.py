@@ -11,7 +11,7 @@ from samples import FAMILIES, SHAPES, small_games
 
 import classify
 from classify import Game, certify, dominates, trivial_distance, verify
-from classify.verdict.lp import part_distances
+from classify.verdict.lp import enclose_parts
 
 SOLVERS = ["cycle", "highs", "cvxpy"]
 
@@ -93,10 +93,11 @@ def test_trivial_distance_is_optimal_and_feasible(solver, family):
 def test_the_terms_of_each_part_attain_its_radius(payoffs):
     first, second = payoffs
     for part, found in zip(
-        [first - second, first + second], part_distances(Game(*payoffs)), strict=True
+        [first - second, first + second], enclose_parts(Game(*payoffs), "cycle"), strict=True
     ):
         radius = pytest.approx(float(oracle.radius(oracle.exact(part) / 2)))
-        assert found.r == radius and np.abs(part / 2 - found.g[:, None] - found.h).max() == radius
+        trivial = np.add.outer(found.row_terms, found.column_terms).astype(float)
+        assert float(found.low) == radius and np.abs(part / 2 - trivial).max() == radius
 
 
 def test_the_cycle_solver_agrees_with_highs_on_larger_matrices():
