@@ -4,6 +4,7 @@ Heavy imports stay inside the commands, so that `--help` is quick.
 """
 
 import io
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -197,12 +198,14 @@ def _range(name: str, text: str) -> list[float]:
 
 
 def _number(name: str, part: str, text: str) -> float:
-    from classify.games.numbers import exact
-
+    top, slash, bottom = part.partition("/")
     try:
-        return float(exact(part))
-    except InputError:
+        value = float(top) / (float(bottom) if slash else 1)
+    except (ValueError, ZeroDivisionError):
         raise _misspelt(name, text) from None
+    if not math.isfinite(value):
+        raise _misspelt(name, text)
+    return value
 
 
 def _misspelt(name: str, text: str) -> OptionError:

@@ -139,6 +139,7 @@ def test_a_step_is_never_rounded_up_to_where_its_outlook_is_unproven(run):
 def test_ranges():
     assert numbers_of("--step", ["0:0.4:5", "1/8"]) == [0, 0.1, 0.2, 0.3, 0.4, 0.125]
     assert numbers_of("--step", ["0.01:10:4:LOG", "1,2"]) == [0.01, 0.1, 1, 10, (1, 2)]
+    assert numbers_of("--step", ["0.5/4", "1/2.5", "1e-1/2"]) == [0.125, 0.4, 0.05]
 
 
 @pytest.mark.parametrize(
