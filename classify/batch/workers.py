@@ -74,12 +74,17 @@ def ordered_map(
 
 
 def map_with_bar(
-    description: str, function: Callable[[T], R], tasks: Sequence[T], *workers: Any, show: bool
+    title: str,
+    function: Callable[[T], R],
+    tasks: Sequence[T],
+    jobs: int | None,
+    client: Any,
+    show: bool,
 ) -> Iterator[R]:
-    """`ordered_map` under a progress bar. `workers` are its `jobs` and its `scheduler`."""
+    """`ordered_map` under a progress bar."""
     with (
-        progress_bar(description, len(tasks), show=show) as advance,
-        closing(ordered_map(function, tasks, *workers)) as results,
+        progress_bar(title, len(tasks), show=show) as advance,
+        closing(ordered_map(function, tasks, jobs, client)) as results,
     ):
         for result in results:
             advance(1)

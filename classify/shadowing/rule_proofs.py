@@ -18,7 +18,14 @@ from classify.certificates.checker.shadowing_proofs import (
 )
 from classify.games.graphical import AnyGame, tables_in
 from classify.games.learning import ENTROPY, Learning
-from classify.games.numbers import Array, Floats, float_below, number_text, shortest_decimal
+from classify.games.numbers import (
+    Array,
+    Floats,
+    by_player,
+    float_below,
+    number_text,
+    shortest_decimal,
+)
 from classify.shadowing import loops
 from classify.shadowing.loops import PRECISE, OutOfBudget, System
 from classify.stopping import stop_if_abandoned
@@ -177,7 +184,7 @@ def prove_stable_point(
     supports = [list(range(count)) for count in game.shape]
     proof: dict[str, Any] = {"kind": "stable-point"}
     step = LearningMap(game, learning, step_sizes, supports)
-    mixtures = np.split(profile[None], np.cumsum(step.counts)[:-1], axis=1)
+    mixtures = list(by_player(profile[None], step.counts))
     if not learning.memory_loss:
         supports = [step.likely_support(i % len(mixtures), mixtures) for i in range(game.players)]
         mixtures = [x[:, support] for x, support in zip(mixtures, supports, strict=False)]
@@ -213,7 +220,7 @@ def prove_horseshoe(
         return Chaos(None, "budget", None)
     step = LearningMap(game, learning, step_sizes, list(map(range, game.shape)))
     system, random = System(step, step.cost, budget), np.random.default_rng(seed)
-    given = np.split(starts[: _RUNS // 2], np.cumsum(counts)[:-1], axis=1)
+    given = by_player(starts[: _RUNS // 2], counts)
     mixtures = [np.vstack([x, random.dirichlet([1] * x.shape[1], _RUNS - len(x))]) for x in given]
     steps = [number_text(shortest_decimal(size)) for size in step_sizes]
     claim = {

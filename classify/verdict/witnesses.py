@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classify.games.game import Game
-from classify.games.numbers import Floats
+from classify.games.numbers import Floats, by_player
 from classify.games.region import Mixture, Profile, Region
 from classify.games.volume import average, local_payoffs, weighted_rate
 from classify.stopping import stop_if_abandoned
@@ -33,7 +33,7 @@ def profile_at_corner_weights(weights: Floats, problem: Problem, curved: bool = 
 
     Those are the corners of `proof_region`, or if `curved`, of each player's own weights.
     """
-    parts = np.split(weights, np.cumsum(problem.shape)[:-1])
+    parts = by_player(weights, problem.shape)
     if problem.power == 1:
         return tuple(problem.region.mixture(part.tolist()) for part in parts)
     floors = problem.weight_floors if curved else [problem.proof_region.delta] * len(parts)
@@ -141,7 +141,7 @@ def _worst_rectangle(game: Floats, sign: int, cell: tuple[int, ...]) -> list[Flo
 def _starts(game: ScaledGame, sign: int, hints: list[Floats]) -> Iterator[list[Floats]]:
     """Starting points, as weights on each player's corners."""
     for hint in hints:
-        yield np.split(hint, np.cumsum(game.shape)[:-1])
+        yield list(by_player(hint, game.shape))
     yield [np.full(count, 1 / count) for count in game.shape]
     random = np.random.default_rng(0)
     for turn in range(_RANDOM_STARTS):
