@@ -95,8 +95,11 @@ def test_the_proof_ends_where_the_spectral_radius_meets_the_bound(payoffs, case)
             assert float(below.step_limit) == pytest.approx(common) == float(above.step_limit)
 
 
-def test_the_last_float_below_the_bound_is_proven_and_the_bound_is_not():
-    game = Game([[1, 0], [0, 0]], [[2, 0], [0, 0]])
+@pytest.mark.parametrize("shape", [(2, 2), (2, 3), (4, 2)])
+def test_the_last_float_below_the_bound_is_proven_and_the_bound_is_not(shape):
+    corner = np.zeros(shape, int)
+    corner[0, 0] = 1
+    game = Game(corner, 2 * corner)
     below, at = (forecast(game, step=(8, each), starts=0) for each in (math.nextafter(4, 0), 4))
     assert (below.reason, at.reason) == ("potential", "trap") and verify(below.certificate, game)
 
